@@ -25,7 +25,7 @@ import (
 	"testing"
 	"time"
 
-	"gostream/internal/testservers"
+	"gostream/internal/testkit/testservers"
 )
 
 const (

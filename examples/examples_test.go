@@ -15,7 +15,7 @@ import (
 	"strings"
 	"testing"
 
-	"gostream/internal/e2e"
+	"gostream/internal/testkit/e2e"
 )
 
 func TestMain(m *testing.M) { e2e.Main(m, nil) }

@@ -17,7 +17,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"gostream/internal/testservers"
+	"gostream/internal/testkit/testservers"
 )
 
 // gate runs a program. In the role that $HOLD names, it then leaves its node's

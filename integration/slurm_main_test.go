@@ -5,7 +5,7 @@ package integration
 import (
 	"testing"
 
-	"gostream/internal/e2e"
+	"gostream/internal/testkit/e2e"
 )
 
 func TestMain(m *testing.M) { e2e.Main(m, nil) }

@@ -14,8 +14,8 @@ import (
 
 	"al.essio.dev/pkg/shellescape"
 
-	"gostream/internal/e2e"
-	"gostream/internal/testservers"
+	"gostream/internal/testkit/e2e"
+	"gostream/internal/testkit/testservers"
 )
 
 func TestSlurmConformance(t *testing.T) {

@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"math"
 
-	"gostream/internal/java"
-	"gostream/internal/keyfield"
+	"gostream/internal/hadoop/java"
+	"gostream/internal/hadoop/keyfield"
+	"gostream/internal/hadoop/writable"
 	"gostream/internal/record"
-	"gostream/internal/writable"
 )
 
 // A Kind is one of Hadoop's partitioner classes.

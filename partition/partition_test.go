@@ -8,10 +8,10 @@ import (
 
 	"pgregory.net/rapid"
 
-	"gostream/internal/keyfield"
+	"gostream/internal/hadoop/keyfield"
+	"gostream/internal/hadoop/writable"
 	"gostream/internal/record"
-	"gostream/internal/seeded"
-	"gostream/internal/writable"
+	"gostream/internal/testkit/seeded"
 )
 
 func TestMain(m *testing.M) { seeded.Main(m) }

@@ -17,7 +17,7 @@ import (
 
 	"go.uber.org/goleak"
 
-	"gostream/internal/seeded"
+	"gostream/internal/testkit/seeded"
 )
 
 func TestMain(m *testing.M) { seeded.Main(m) }

@@ -12,13 +12,13 @@ import (
 	"sync"
 
 	"gostream/internal/commit"
+	"gostream/internal/hadoop/stock"
+	"gostream/internal/hadoop/writable"
 	"gostream/internal/job"
 	"gostream/internal/secret"
 	"gostream/internal/stage"
-	"gostream/internal/stock"
 	"gostream/internal/suggest"
 	"gostream/internal/task"
-	"gostream/internal/writable"
 	"gostream/pipes"
 )
 

@@ -18,10 +18,10 @@ import (
 	"gostream/internal/format"
 	"gostream/internal/job"
 	"gostream/internal/scratch"
-	"gostream/internal/seeded"
 	"gostream/internal/status"
 	"gostream/internal/store"
 	"gostream/internal/task"
+	"gostream/internal/testkit/seeded"
 )
 
 func TestMain(m *testing.M) { seeded.Main(m) }

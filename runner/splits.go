@@ -8,10 +8,10 @@ import (
 	"sync"
 
 	"gostream/internal/format"
+	"gostream/internal/hadoop/writable"
 	"gostream/internal/status"
 	"gostream/internal/store"
 	"gostream/internal/task"
-	"gostream/internal/writable"
 )
 
 // plan cuts the step's files into splits and completes its description. Streams are cut later, as they arrive.

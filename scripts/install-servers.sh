@@ -5,7 +5,7 @@
 set -eu
 
 tools=${GOSTREAM_TEST_TOOLS:-$HOME/.cache/gostream-test}
-pom=$(cd "$(dirname "$0")/.." && pwd)/internal/testservers/hdfs/pom.xml
+pom=$(cd "$(dirname "$0")/.." && pwd)/internal/testkit/testservers/hdfs/pom.xml
 
 install_hdfs() { mvn -B -q -f "$pom" dependency:copy-dependencies -DoutputDirectory="$1"; }
 install_s3() { micromamba create -q -y -p "$1" -c conda-forge 'seaweedfs>=4.18'; }

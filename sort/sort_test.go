@@ -16,7 +16,7 @@ import (
 	"pgregory.net/rapid"
 
 	"gostream/internal/record"
-	"gostream/internal/seeded"
+	"gostream/internal/testkit/seeded"
 )
 
 func TestMain(m *testing.M) { seeded.Main(m) }

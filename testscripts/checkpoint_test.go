@@ -18,7 +18,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"gostream/internal/e2e"
+	"gostream/internal/testkit/e2e"
 )
 
 var editSeed = flag.Uint64("edits.seed", 20061, "seeds the edits between checkpointed runs")

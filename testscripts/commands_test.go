@@ -6,7 +6,7 @@ import (
 	"strings"
 	"syscall"
 
-	"gostream/internal/e2e"
+	"gostream/internal/testkit/e2e"
 )
 
 // tidy [OUTPUT...] fails if a script's jobs have left a process, a temporary file or one of these outputs.

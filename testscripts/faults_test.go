@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"gostream/internal/e2e"
+	"gostream/internal/testkit/e2e"
 )
 
 // spilling reads in.txt, and holds too little memory for it.

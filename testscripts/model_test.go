@@ -16,7 +16,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"gostream/internal/e2e"
+	"gostream/internal/testkit/e2e"
 )
 
 // A row is the line "word TAB number TAB rest".

@@ -6,7 +6,7 @@ import (
 	"path/filepath"
 	"testing"
 
-	"gostream/internal/e2e"
+	"gostream/internal/testkit/e2e"
 )
 
 func TestMain(m *testing.M) { e2e.Main(m, map[string]func(){"tidy": tidy, "pasted": pasted}) }

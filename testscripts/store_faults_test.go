@@ -8,10 +8,10 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"gostream/internal/e2e"
 	"gostream/internal/job"
-	"gostream/internal/progress"
 	"gostream/internal/store"
+	"gostream/internal/testkit/e2e"
+	"gostream/internal/ui/progress"
 	"gostream/runner"
 )
 

@@ -9,7 +9,7 @@ import (
 	"path/filepath"
 	"testing"
 
-	"gostream/internal/e2e"
+	"gostream/internal/testkit/e2e"
 )
 
 func TestMain(m *testing.M) { e2e.Main(m, nil) }

@@ -11,7 +11,7 @@ import (
 	"syscall"
 	"testing"
 
-	"gostream/internal/e2e"
+	"gostream/internal/testkit/e2e"
 )
 
 func TestMain(m *testing.M) {

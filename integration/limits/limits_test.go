@@ -11,7 +11,7 @@ import (
 
 	"al.essio.dev/pkg/shellescape"
 
-	"gostream/internal/e2e"
+	"gostream/internal/testkit/e2e"
 )
 
 func TestMain(m *testing.M) { e2e.Main(m, nil) }

@@ -13,8 +13,8 @@ import (
 	"testing"
 	"time"
 
-	"gostream/internal/e2e"
-	"gostream/internal/testservers"
+	"gostream/internal/testkit/e2e"
+	"gostream/internal/testkit/testservers"
 )
 
 // testServerDies kills the server under a job that reads from it and one that writes to it.

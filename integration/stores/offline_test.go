@@ -5,8 +5,8 @@ package stores
 import (
 	"testing"
 
-	"gostream/internal/e2e"
-	"gostream/internal/testservers"
+	"gostream/internal/testkit/e2e"
+	"gostream/internal/testkit/testservers"
 )
 
 func TestLocalJobsUseNoNetwork(t *testing.T) {

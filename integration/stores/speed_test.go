@@ -8,8 +8,8 @@ import (
 	"path/filepath"
 	"testing"
 
-	"gostream/internal/e2e"
-	"gostream/internal/testservers"
+	"gostream/internal/testkit/e2e"
+	"gostream/internal/testkit/testservers"
 )
 
 // BenchmarkStores copies 100 MB to each store, sorts it there, and reads the result back.

@@ -10,8 +10,8 @@ import (
 	"slices"
 	"testing"
 
-	"gostream/internal/e2e"
-	"gostream/internal/testservers"
+	"gostream/internal/testkit/e2e"
+	"gostream/internal/testkit/testservers"
 )
 
 func TestMain(m *testing.M) {

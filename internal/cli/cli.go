@@ -10,11 +10,11 @@ import (
 	"path/filepath"
 	"sync"
 
-	"gostream/internal/fsshell"
+	"gostream/internal/hadoop/fsshell"
 	"gostream/internal/job"
-	"gostream/internal/progress"
 	"gostream/internal/secret"
 	"gostream/internal/store/remote"
+	"gostream/internal/ui/progress"
 )
 
 // Version is set by the linker: -ldflags '-X gostream/internal/cli.Version=1.2.3'.

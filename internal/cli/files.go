@@ -6,7 +6,7 @@ import (
 	"io"
 	"time"
 
-	"gostream/internal/fsshell"
+	"gostream/internal/hadoop/fsshell"
 	"gostream/internal/store"
 )
 

@@ -6,7 +6,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"gostream/internal/fsshell"
+	"gostream/internal/hadoop/fsshell"
 )
 
 const streamingPackage = "org.apache.hadoop.streaming."

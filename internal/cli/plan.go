@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"gostream/internal/hadoopconf"
+	"gostream/internal/hadoop/config"
 	"gostream/internal/job"
 	"gostream/runner"
 	"gostream/sort"
@@ -95,7 +95,7 @@ func (o *ownOptions) memory() int64 {
 	if text == "" {
 		return 0
 	}
-	size, err := hadoopconf.ParseSize(text)
+	size, err := config.ParseSize(text)
 	if err != nil {
 		o.fail("memory", err.Error())
 	} else if size < runner.MinMemory {

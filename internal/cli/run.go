@@ -13,11 +13,11 @@ import (
 
 	"golang.org/x/term"
 
+	"gostream/internal/cluster/slurm"
 	"gostream/internal/job"
-	"gostream/internal/progress"
-	"gostream/internal/report"
-	"gostream/internal/slurm"
 	"gostream/internal/status"
+	"gostream/internal/ui/progress"
+	"gostream/internal/ui/report"
 	"gostream/runner"
 )
 

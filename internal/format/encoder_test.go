@@ -12,8 +12,8 @@ import (
 	"pgregory.net/rapid"
 
 	"gostream/internal/codec"
+	"gostream/internal/hadoop/writable"
 	"gostream/internal/record"
-	"gostream/internal/writable"
 )
 
 func TestEncoderAgreesWithModel(t *testing.T) {

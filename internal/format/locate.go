@@ -8,9 +8,9 @@ import (
 	"os"
 	"path/filepath"
 
+	"gostream/internal/hadoop/writable"
 	"gostream/internal/record"
 	"gostream/internal/store"
-	"gostream/internal/writable"
 )
 
 // Locate says where the index-th record of a split, counted from 0, stands in

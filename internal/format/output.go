@@ -6,9 +6,9 @@ import (
 	"io"
 
 	"gostream/internal/codec"
+	"gostream/internal/hadoop/seqfile"
+	"gostream/internal/hadoop/writable"
 	"gostream/internal/record"
-	"gostream/internal/seqfile"
-	"gostream/internal/writable"
 )
 
 // An OutputKind is one of Hadoop's output formats.

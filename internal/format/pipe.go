@@ -3,8 +3,8 @@ package format
 import (
 	"io"
 
+	"gostream/internal/hadoop/writable"
 	"gostream/internal/record"
-	"gostream/internal/writable"
 )
 
 // A PipeKind is a way to frame records on a program's standard input or output.

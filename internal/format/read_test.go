@@ -18,11 +18,11 @@ import (
 	"pgregory.net/rapid"
 
 	"gostream/internal/codec"
+	"gostream/internal/hadoop/seqfile"
+	"gostream/internal/hadoop/writable"
 	"gostream/internal/record"
-	"gostream/internal/seeded"
-	"gostream/internal/seqfile"
 	"gostream/internal/store"
-	"gostream/internal/writable"
+	"gostream/internal/testkit/seeded"
 )
 
 func TestMain(m *testing.M) { seeded.Main(m) }

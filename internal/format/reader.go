@@ -10,9 +10,9 @@ import (
 	"slices"
 
 	"gostream/internal/format/scan"
+	"gostream/internal/hadoop/writable"
 	"gostream/internal/record"
 	"gostream/internal/store"
-	"gostream/internal/writable"
 )
 
 // A Reader reads one split, by one call of either Records or Feed.

@@ -8,9 +8,9 @@ import (
 	"sync"
 
 	"gostream/internal/format/scan"
+	"gostream/internal/hadoop/seqfile"
+	"gostream/internal/hadoop/writable"
 	"gostream/internal/record"
-	"gostream/internal/seqfile"
-	"gostream/internal/writable"
 )
 
 var batches = sync.Pool{New: func() any { return new(record.Batch) }}

@@ -5,8 +5,8 @@ import (
 	"errors"
 	"fmt"
 
+	"gostream/internal/hadoop/writable"
 	"gostream/internal/store"
-	"gostream/internal/writable"
 )
 
 // errFound ends a walk early.

@@ -16,7 +16,7 @@ import (
 	"gostream/internal/codec"
 	"gostream/internal/format/archive"
 	"gostream/internal/format/scan"
-	"gostream/internal/seqfile"
+	"gostream/internal/hadoop/seqfile"
 	"gostream/internal/store"
 )
 

@@ -8,9 +8,9 @@ import (
 	"strings"
 	"time"
 
-	"gostream/internal/hadoopconf"
+	"gostream/internal/hadoop/config"
+	"gostream/internal/hadoop/stock"
 	"gostream/internal/secret"
-	"gostream/internal/stock"
 	"gostream/sort"
 )
 
@@ -171,7 +171,7 @@ func (s *settings) inputs(values []string) []string {
 }
 
 func (s *settings) checkExpanded(option, path string) {
-	if reference := hadoopconf.FirstReference(path); reference != "" {
+	if reference := config.FirstReference(path); reference != "" {
 		s.warn("%s %s: %s has no value and stays as written; give it one with -D NAME=VALUE", option, path, reference)
 	}
 }

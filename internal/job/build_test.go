@@ -15,9 +15,9 @@ import (
 
 	"gostream/internal/codec"
 	"gostream/internal/format"
-	"gostream/internal/hadoopconf"
-	"gostream/internal/seqfile"
-	"gostream/internal/stock"
+	"gostream/internal/hadoop/config"
+	"gostream/internal/hadoop/seqfile"
+	"gostream/internal/hadoop/stock"
 )
 
 const (
@@ -282,10 +282,10 @@ func TestPropertiesAreListedAndDocumented(t *testing.T) {
 	equal(t, len(constants), len(readProperties()))
 	for _, constant := range constants {
 		name := string(constant[1])
-		if !slices.Contains(readProperties(), name) || hadoopconf.CurrentName(name) != name {
+		if !slices.Contains(readProperties(), name) || config.CurrentName(name) != name {
 			t.Errorf("%s is an old name, or readProperties lacks it", name)
 		}
-		for _, spelling := range append(hadoopconf.OldNames(name), name) {
+		for _, spelling := range append(config.OldNames(name), name) {
 			if !bytes.Contains(manual, []byte("`"+spelling+"`")) {
 				t.Errorf("docs/options.md lacks %s", spelling)
 			}

@@ -8,7 +8,7 @@ import (
 
 	"gostream/internal/codec"
 	"gostream/internal/format"
-	"gostream/internal/seqfile"
+	"gostream/internal/hadoop/seqfile"
 )
 
 const defaultBlockSize = 32 << 20

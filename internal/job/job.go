@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"gostream/internal/format"
-	"gostream/internal/keyfield"
-	"gostream/internal/stock"
+	"gostream/internal/hadoop/keyfield"
+	"gostream/internal/hadoop/stock"
 	"gostream/internal/store"
 	"gostream/partition"
 	"gostream/sort"

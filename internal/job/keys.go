@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"gostream/internal/format"
-	"gostream/internal/keyfield"
+	"gostream/internal/hadoop/keyfield"
 	"gostream/partition"
 )
 

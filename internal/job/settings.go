@@ -8,13 +8,13 @@ import (
 	"strconv"
 	"strings"
 
-	"gostream/internal/hadoopconf"
+	"gostream/internal/hadoop/config"
 )
 
 // settings reads one step's properties by type. It keeps the first error, so
 // that its callers can read as plain lists of fields.
 type settings struct {
-	conf *hadoopconf.Conf
+	conf *config.Conf
 	// given holds, by current name, how the user gave each property. The site's are not in it.
 	given    map[string]string
 	err      error
@@ -22,7 +22,7 @@ type settings struct {
 }
 
 // newSettings puts the generic options on top of base, weakest first.
-func newSettings(base *hadoopconf.Conf, g Generic) *settings {
+func newSettings(base *config.Conf, g Generic) *settings {
 	s := &settings{conf: base.Clone(), given: map[string]string{}}
 	for _, path := range g.Conf {
 		names, err := s.conf.LoadFile(path)
@@ -30,7 +30,7 @@ func newSettings(base *hadoopconf.Conf, g Generic) *settings {
 			s.fail("-conf: %w", err)
 		}
 		for _, name := range names {
-			s.given[hadoopconf.CurrentName(name)] = name
+			s.given[config.CurrentName(name)] = name
 		}
 	}
 	s.override(defaultFS, "-fs", g.FS)
@@ -46,7 +46,7 @@ func (s *settings) define(option string, pairs []string) {
 			continue
 		}
 		s.conf.Set(name, value)
-		s.given[hadoopconf.CurrentName(name)] = name
+		s.given[config.CurrentName(name)] = name
 	}
 }
 
@@ -128,7 +128,7 @@ func (s *settings) atLeast(name string, fallback, floor int) int {
 
 // size reads a number of bytes, with or without a unit. It is never negative.
 func (s *settings) size(name string, fallback int) int64 {
-	if n, err := hadoopconf.ParseSize(s.word(name)); err == nil {
+	if n, err := config.ParseSize(s.word(name)); err == nil {
 		return n
 	}
 	return int64(s.atLeast(name, fallback, 0))

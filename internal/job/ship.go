@@ -22,8 +22,8 @@ type origin struct {
 	unpack bool
 }
 
-func shipments(r Request, steps []*settings, config store.Config) ([]Shipment, error) {
-	m := manifest{stores: store.New(config), byName: map[string]origin{}}
+func shipments(r Request, steps []*settings, stores store.Config) ([]Shipment, error) {
+	m := manifest{stores: store.New(stores), byName: map[string]origin{}}
 	defer m.stores.Close()
 	// These come first: of two shipments of one file the first is kept, and only -file lets a command use its path.
 	for _, source := range r.File {

@@ -7,7 +7,7 @@ import (
 	"os"
 	"strings"
 
-	"gostream/internal/hadoopconf"
+	"gostream/internal/hadoop/config"
 	"gostream/internal/store"
 )
 
@@ -26,7 +26,7 @@ func (site Site) Stores(g Generic) (store.Config, error) {
 
 // Property returns a property's value for `hdfs getconf`, or "" if it has none.
 func Property(stores store.Config, name string) string {
-	name = hadoopconf.CurrentName(name)
+	name = config.CurrentName(name)
 	defaults := map[string]string{defaultFS: stores.DefaultFS, "dfs.blocksize": "134217728", "dfs.replication": "3"}
 	if !HasNameNode(stores) {
 		defaults["dfs.blocksize"], defaults["dfs.replication"] = fmt.Sprint(defaultBlockSize), "1"
@@ -42,12 +42,12 @@ func HasNameNode(stores store.Config) bool {
 
 // siteFiles is what the configuration folder says.
 type siteFiles struct {
-	all, beneathJobs *hadoopconf.Conf
+	all, beneathJobs *config.Conf
 	defaultFS        string // where no property names one
 }
 
 func (site Site) load() (siteFiles, error) {
-	f := siteFiles{all: hadoopconf.New(), beneathJobs: hadoopconf.New(), defaultFS: "file:///"}
+	f := siteFiles{all: config.New(), beneathJobs: config.New(), defaultFS: "file:///"}
 	names := []string{"core-site.xml", "hdfs-site.xml"}
 	if site.AsHadoop {
 		f.beneathJobs, f.defaultFS = f.all, "hdfs:///"

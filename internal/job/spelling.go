@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"gostream/internal/hadoopconf"
+	"gostream/internal/hadoop/config"
 	"gostream/internal/suggest"
 )
 
@@ -22,11 +22,11 @@ func (s *settings) checkSpelling() {
 		}
 		if candidates == nil {
 			for _, current := range read {
-				candidates = append(append(candidates, current), hadoopconf.OldNames(current)...)
+				candidates = append(append(candidates, current), config.OldNames(current)...)
 			}
 		}
 		if near, ok := suggest.Nearest(name, candidates); ok {
-			s.warn("the property %s does nothing; did you mean %s?", name, hadoopconf.CurrentName(near))
+			s.warn("the property %s does nothing; did you mean %s?", name, config.CurrentName(near))
 		}
 	}
 }
@@ -42,7 +42,7 @@ func isInHadoopsFamily(name string) bool {
 // isOrdinary reports whether a property that is not read is Hadoop's all the same.
 // Only those that lie near a property that is read need be listed.
 func isOrdinary(name string) bool {
-	return len(hadoopconf.OldNames(name)) > 0 || slices.Contains([]string{
+	return len(config.OldNames(name)) > 0 || slices.Contains([]string{
 		"mapred.job.id", "mapreduce.am.max-attempts",
 		"mapreduce.job.dir", "mapreduce.job.id", "mapreduce.job.jar", "mapreduce.job.tags",
 	}, name)

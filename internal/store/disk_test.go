@@ -11,9 +11,9 @@ import (
 	"syscall"
 	"testing"
 
-	"gostream/internal/seeded"
 	"gostream/internal/store"
-	"gostream/internal/store/storetest"
+	"gostream/internal/testkit/seeded"
+	"gostream/internal/testkit/storetest"
 )
 
 func TestMain(m *testing.M) { seeded.Main(m) }

@@ -7,12 +7,12 @@ import (
 	"io"
 
 	"gostream/internal/format"
+	"gostream/internal/hadoop/stock"
+	"gostream/internal/hadoop/writable"
 	"gostream/internal/job"
 	"gostream/internal/record"
 	"gostream/internal/stage"
 	"gostream/internal/status"
-	"gostream/internal/stock"
-	"gostream/internal/writable"
 	"gostream/pipes"
 )
 

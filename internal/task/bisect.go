@@ -9,8 +9,8 @@ import (
 	"slices"
 
 	"gostream/internal/format"
+	"gostream/internal/hadoop/writable"
 	"gostream/internal/record"
-	"gostream/internal/writable"
 	"gostream/sort"
 )
 

@@ -5,9 +5,9 @@ import (
 	"cmp"
 	"slices"
 
+	"gostream/internal/hadoop/writable"
 	"gostream/internal/record"
 	"gostream/internal/status"
-	"gostream/internal/writable"
 )
 
 // What a report shows of a job's records.

@@ -6,9 +6,9 @@ import (
 	"slices"
 
 	"gostream/internal/format"
+	"gostream/internal/hadoop/writable"
 	"gostream/internal/record"
 	"gostream/internal/status"
-	"gostream/internal/writable"
 	"gostream/sort"
 )
 

@@ -8,10 +8,10 @@ import (
 	"sync/atomic"
 
 	"gostream/internal/format"
+	"gostream/internal/hadoop/writable"
 	"gostream/internal/record"
 	"gostream/internal/status"
 	"gostream/internal/store"
-	"gostream/internal/writable"
 )
 
 // A partWriter writes an attempt's share of the job's output. It opens the file at the first record.

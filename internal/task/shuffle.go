@@ -6,8 +6,8 @@ import (
 	"os"
 	"strings"
 
+	"gostream/internal/hadoop/writable"
 	"gostream/internal/status"
-	"gostream/internal/writable"
 	"gostream/sort"
 )
 

@@ -13,11 +13,11 @@ import (
 	"time"
 
 	"gostream/internal/format"
+	"gostream/internal/hadoop/writable"
 	"gostream/internal/job"
 	"gostream/internal/stage"
 	"gostream/internal/status"
 	"gostream/internal/store"
-	"gostream/internal/writable"
 	"gostream/pipes"
 	"gostream/sort"
 )

@@ -18,7 +18,7 @@ import (
 	"testing"
 
 	"gostream/internal/store"
-	"gostream/internal/store/storetest"
+	"gostream/internal/testkit/storetest"
 )
 
 // These tests script the replies that the clouds document, but that the

@@ -15,8 +15,8 @@ import (
 
 	"gostream/internal/store"
 	"gostream/internal/store/remote"
-	"gostream/internal/store/storetest"
-	"gostream/internal/testservers"
+	"gostream/internal/testkit/storetest"
+	"gostream/internal/testkit/testservers"
 )
 
 // inFlight is more than socket buffers hold, so that a read cannot end without the server.

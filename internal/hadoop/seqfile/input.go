@@ -1,0 +1,147 @@
+package seqfile
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+
+	"gostream/internal/hadoop/writable"
+)
+
+const inputBytes = 128 << 10
+
+// An input reads a file's fields. It keeps its first error, and from then on
+// yields nothing, so that callers need check only before they use a value.
+// Slices are valid until the next call.
+type input struct {
+	buffered     *bufio.Reader
+	offset, size int64
+	large        []byte // for a field that exceeds the buffer
+	err          error
+}
+
+func (in *input) fail(err error) {
+	if in.err == nil {
+		in.err = err
+	}
+}
+
+func (in *input) damaged(offset int64, cause error) {
+	in.fail(fmt.Errorf("the SequenceFile is damaged at offset %d: %w", offset, cause))
+}
+
+func (in *input) failRead(err error) {
+	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+		err = fmt.Errorf("the SequenceFile ends early, soon after offset %d of %d: %w", in.offset, in.size, io.ErrUnexpectedEOF)
+	}
+	in.fail(err)
+}
+
+// has makes sure that n more bytes exist, before any memory is spent on them.
+func (in *input) has(n int) bool {
+	if in.err == nil && int64(n) > in.size-in.offset {
+		in.fail(fmt.Errorf("the SequenceFile is cut off or damaged at offset %d: %d more bytes should follow, but only %d do",
+			in.offset, n, in.size-in.offset))
+	}
+	return in.err == nil
+}
+
+// peek returns the next n bytes, or fewer at the end of the file.
+func (in *input) peek(n int) []byte {
+	if in.err != nil {
+		return nil
+	}
+	data, err := in.buffered.Peek(int(min(int64(n), in.size-in.offset)))
+	if err != nil {
+		in.failRead(err)
+		return nil
+	}
+	return data
+}
+
+func (in *input) skip(n int) {
+	if in.has(n) {
+		if _, err := in.buffered.Discard(n); err != nil {
+			in.failRead(err)
+		}
+		in.offset += int64(n)
+	}
+}
+
+func (in *input) take(n int) []byte {
+	if !in.has(n) {
+		return nil
+	}
+	if n <= inputBytes {
+		data := in.peek(n)
+		in.skip(n)
+		return data
+	}
+	in.large = slices.Grow(in.large[:0], n)[:n]
+	if _, err := io.ReadFull(in.buffered, in.large); err != nil {
+		in.failRead(err)
+		return nil
+	}
+	in.offset += int64(n)
+	return in.large
+}
+
+// int32 reads a size or count of four bytes.
+func (in *input) int32() int {
+	at := in.offset
+	data := in.take(4)
+	if in.err != nil {
+		return 0
+	}
+	return in.checkSize(at, int64(int32(binary.BigEndian.Uint32(data))))
+}
+
+// vint reads a size or count of variable length.
+func (in *input) vint() int {
+	at := in.offset
+	data := in.peek(writable.MaxVLongBytes)
+	value, size := writable.ParseVLong(data)
+	if size == 0 {
+		size = len(data) + 1
+	}
+	in.skip(size)
+	return in.checkSize(at, value)
+}
+
+func (in *input) checkSize(at, value int64) int {
+	if value < 0 || value != int64(int32(value)) {
+		in.damaged(at, fmt.Errorf("%d is not a size", value))
+		return 0
+	}
+	return int(value)
+}
+
+// sized reads a vint and that many bytes.
+func (in *input) sized(limit int) []byte {
+	at := in.offset
+	size := in.vint()
+	if in.has(size) && size > limit {
+		in.damaged(at, &writable.LengthError{Limit: limit})
+	}
+	return in.take(size)
+}
+
+// seek moves to the first mark that starts before end, and reports whether there is one.
+func (in *input) seek(mark []byte, end int64) bool {
+	for in.offset < end {
+		data := in.peek(inputBytes)
+		if at := bytes.Index(data, mark); at >= 0 {
+			in.skip(at)
+			return in.offset < end
+		}
+		if len(data) < inputBytes {
+			break
+		}
+		in.skip(len(data) - len(mark) + 1)
+	}
+	return false
+}

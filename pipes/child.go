@@ -30,7 +30,7 @@ type child struct {
 }
 
 // startChild may return both a child and an error.
-func startChild(p *Process, s Stage, stdin, stdout, stderr int) (*child, error) {
+func startChild(p *Process, s Program, stdin, stdout, stderr int) (*child, error) {
 	attributes := &syscall.ProcAttr{
 		Dir: p.Dir, Env: p.Env, Sys: ownGroup(),
 		Files: []uintptr{uintptr(stdin), uintptr(stdout), uintptr(stderr)},

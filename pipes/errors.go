@@ -1,27 +1,9 @@
 package pipes
 
 import (
-	"errors"
 	"fmt"
 	"time"
 )
-
-// ErrNoProgram says that a command's first word names no program at all.
-var ErrNoProgram = errors.New("no such program")
-
-// A notFound is an ErrNoProgram in its own words.
-type notFound string
-
-func (n notFound) Error() string        { return string(n) }
-func (n notFound) Is(target error) bool { return target == ErrNoProgram }
-
-// notFirst keeps an error about a later word from matching ErrNoProgram.
-func notFirst(err error) error {
-	if start, ok := errors.AsType[*StartError](err); ok && errors.Is(err, ErrNoProgram) {
-		return &StartError{Program: start.Program, Err: errors.New(start.Err.Error())}
-	}
-	return err
-}
 
 // A StartError says why a program cannot be started.
 type StartError struct {
@@ -38,8 +20,8 @@ func (e *StartError) Unwrap() error { return e.Err }
 type ExitError struct {
 	Code   int    // 128 plus the number of a signal
 	Signal string // such as SIGKILL, if one killed the program
-	Stage  string // the program that failed, as typed
-	Index  int    // its place in Command.Stages
+	Stage  string // the Name of the program that failed
+	Index  int    // its place in Process.Programs
 }
 
 // Error is Hadoop's line.

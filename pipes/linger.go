@@ -45,7 +45,7 @@ func (r *run) awaitOutput() {
 			}
 		}
 		if silent > silentGrace {
-			r.warn(r.Command.Stages[len(r.children)-1].name() + " exited but left a process holding its output open, which was killed; " +
+			r.warn(r.Programs[len(r.children)-1].Name + " exited but left a process holding its output open, which was killed; " +
 				"if that had more to write, make the program wait for it")
 			return
 		}

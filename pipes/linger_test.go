@@ -73,9 +73,7 @@ func TestWatchdogActsAfterSIGKILL(t *testing.T) {
 	if dir := os.Getenv(dirVariable); dir != "" {
 		watchdog, err := StartWatchdog("")
 		check(t, err)
-		c, err := Resolve("sh -c 'read line; sleep 600 & echo $! >pid; wait'", Search{})
-		check(t, err)
-		tr := trialOf(c, dir, "go\n")
+		tr := trialOf(programs(t, "sh -c 'read line; sleep 600 & echo $! >pid; wait'"), dir, "go\n")
 		tr.Watchdog = watchdog
 		_, err = tr.Run(t.Context())
 		t.Fatal("outlived the program: ", err)

@@ -9,12 +9,14 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
 	"testing"
 	"time"
 
+	"github.com/google/shlex"
 	"go.uber.org/goleak"
 
 	"gostream/internal/testkit/seeded"
@@ -37,17 +39,29 @@ type trial struct {
 	mu                 sync.Mutex
 }
 
-func newTrial(t testing.TB, command, input string) *trial {
+// programs splits a command at its standalone pipes, and finds each program on PATH.
+func programs(t testing.TB, command string) (all []Program) {
 	t.Helper()
-	c, err := Resolve(command, Search{Path: os.Getenv("PATH")})
+	words, err := shlex.Split(command)
 	check(t, err)
-	return trialOf(c, t.TempDir(), input)
+	for words = append(words, "|"); len(words) > 0; {
+		end := slices.Index(words, "|")
+		path, err := exec.LookPath(words[0])
+		check(t, err)
+		all, words = append(all, Program{Name: words[0], Path: path, Args: words[:end]}), words[end+1:]
+	}
+	return all
 }
 
-func trialOf(c Command, dir, input string) *trial {
+func newTrial(t testing.TB, command, input string) *trial {
+	t.Helper()
+	return trialOf(programs(t, command), t.TempDir(), input)
+}
+
+func trialOf(programs []Program, dir, input string) *trial {
 	tr := &trial{}
 	tr.Process = Process{
-		Command: c, Dir: dir, Env: os.Environ(),
+		Programs: programs, Dir: dir, Env: os.Environ(),
 		Feed:   func(w io.Writer) error { _, err := io.WriteString(w, input); return err },
 		Drain:  func(r io.Reader) error { _, err := tr.stdout.ReadFrom(r); return err },
 		Stderr: func(lines []byte) { tr.stderr.Write(lines) },

@@ -1,8 +1,7 @@
 // Package pipes runs the user's programs.
 //
-// Resolve turns a command line into a Command: it finds the programs and
-// repairs scripts that would not start. A Process runs a Command for one task,
-// pumping its standard input, output and error at once. Hints explains a failure.
+// A Process runs a program, or a pipeline of them, for one task, pumping its
+// standard input, output and error at once.
 package pipes
 
 import (
@@ -17,9 +16,16 @@ import (
 	"gostream/internal/status"
 )
 
-// A Process is one run of a Command.
+// A Program is one process of a pipeline.
+type Program struct {
+	Name string   // what messages call it
+	Path string   // the file to execute: absolute, or relative to Process.Dir
+	Args []string // with the program's name first
+}
+
+// A Process is one run of a pipeline.
 type Process struct {
-	Command  Command
+	Programs []Program // at least one; each reads what the one before it writes
 	Dir      string
 	Env      []string
 	Watchdog *Watchdog // may be nil

@@ -209,7 +209,7 @@ func TestBusyProgramFileIsTriedAgain(t *testing.T) {
 	_, err = f.WriteString("#!/bin/sh\necho ran\n")
 	check(t, err)
 	time.AfterFunc(20*time.Millisecond, func() { f.Close() })
-	trialOf(Command{Stages: []Stage{{Path: "./new", Args: []string{"new"}}}}, dir, "").succeed(t, "ran\n")
+	trialOf([]Program{{Path: "./new", Args: []string{"new"}}}, dir, "").succeed(t, "ran\n")
 }
 
 func openFiles(t *testing.T) int {
@@ -225,9 +225,9 @@ func TestManyRunsLeakNothing(t *testing.T) {
 	watchdog, err := StartWatchdog("")
 	check(t, err)
 	defer watchdog.Close()
-	good := newTrial(t, "cat | cat", "").Command
-	bad := newTrial(t, "sleep 600 | cat", "").Command
-	bad.Stages[1].Path = "/no/such/file"
+	good := programs(t, "cat | cat")
+	bad := programs(t, "sleep 600 | cat")
+	bad[1].Path = "/no/such/file"
 	before, dir := openFiles(t), t.TempDir()
 	var group errgroup.Group
 	group.SetLimit(8)
@@ -239,7 +239,7 @@ func TestManyRunsLeakNothing(t *testing.T) {
 			if _, err := tr.Run(t.Context()); err != nil || tr.stdout.String() != input || tr.warnings != nil {
 				t.Errorf("run %d: %d bytes, %v, warnings %q", i, tr.stdout.Len(), err, tr.warnings)
 			}
-			tr.Command = bad
+			tr.Programs = bad
 			if _, err := tr.Run(t.Context()); !errors.Is(err, os.ErrNotExist) || !strings.HasPrefix(err.Error(), `Cannot run program "cat"`) {
 				t.Errorf("got %v", err)
 			}

@@ -15,7 +15,7 @@ import (
 )
 
 func report(t testing.TB, prefix string, stderr io.Reader) (*trial, *reporter) {
-	tr := trialOf(Command{}, "", "")
+	tr := trialOf(nil, "", "")
 	tr.ReporterPrefix = prefix
 	r := newReporter(&tr.Process)
 	check(t, r.read(stderr))

@@ -10,8 +10,8 @@ import (
 
 // start makes the pipes and starts every stage. After an error nothing is left of either.
 func (r *run) start() (err error) {
-	if len(r.Command.Stages) == 0 {
-		return &StartError{Program: r.Command.Text, Err: errors.New("the command is empty")}
+	if len(r.Programs) == 0 {
+		return &StartError{Err: errors.New("the command is empty")}
 	}
 	restoreDefaultSignals()
 	var writeEnds []int // the children's alone
@@ -40,12 +40,12 @@ func (r *run) start() (err error) {
 		writeEnds = append(writeEnds, ends[1])
 		return &output{end: end{fd: ends[0], exited: r.exited}}, ends[1]
 	}
-	stage := r.Command.Stages[0]
+	stage := r.Programs[0]
 	r.stdin, err = newInput(r.exited, r.failed)
 	var stderr int
 	r.stderr, stderr = pipe()
-	for i := 0; i < len(r.Command.Stages) && err == nil; i++ {
-		stage = r.Command.Stages[i]
+	for i := 0; i < len(r.Programs) && err == nil; i++ {
+		stage = r.Programs[i]
 		stdin := r.stdin.readEnd
 		if i > 0 {
 			r.children[i-1].link, r.stdout = r.stdout, nil
@@ -65,7 +65,7 @@ func (r *run) start() (err error) {
 		err = errors.Join(r.stdout.neverBlock(), r.stderr.neverBlock())
 	}
 	if err != nil {
-		return &StartError{Program: stage.name(), Err: err}
+		return &StartError{Program: stage.Name, Err: err}
 	}
 	return nil
 }
@@ -135,7 +135,7 @@ func (c *child) killIfItWrites() {
 // exitError is how stage i, which has exited, failed by itself.
 func (r *run) exitError(i int) error {
 	c := r.children[i]
-	e := &ExitError{Code: c.status.ExitStatus(), Stage: r.Command.Stages[i].name(), Index: i}
+	e := &ExitError{Code: c.status.ExitStatus(), Stage: r.Programs[i].Name, Index: i}
 	if c.status.Signaled() {
 		signal := c.status.Signal()
 		if signal == syscall.SIGKILL && c.killed.Load() || signal == syscall.SIGPIPE && c.link != nil {
@@ -153,11 +153,4 @@ func signalName(signal syscall.Signal) string {
 		return name
 	}
 	return signal.String()
-}
-
-func (s Stage) name() string {
-	if len(s.Words) > 0 {
-		return s.Words[0]
-	}
-	return s.Path
 }

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"sync"
 
+	"gostream/internal/command"
 	"gostream/internal/commit"
 	"gostream/internal/hadoop/stock"
 	"gostream/internal/hadoop/writable"
@@ -19,7 +20,6 @@ import (
 	"gostream/internal/stage"
 	"gostream/internal/suggest"
 	"gostream/internal/task"
-	"gostream/pipes"
 )
 
 // describeSteps ships the files and finds every step's programs.
@@ -88,8 +88,8 @@ func appendNew(list, items []string) []string {
 var roles = []task.Role{task.Mapper, task.Partitioner, task.Combiner, task.Reducer}
 
 // ship snapshots the shipped files in dir, and returns where programs are then looked for.
-func (w *workflow) ship(ctx context.Context, dir string) (pipes.Search, error) {
-	search := pipes.Search{Shipped: dir, ShippedAs: map[string]string{}, LaunchDir: w.launchDir, Path: os.Getenv("PATH")}
+func (w *workflow) ship(ctx context.Context, dir string) (command.Search, error) {
+	search := command.Search{Shipped: dir, ShippedAs: map[string]string{}, LaunchDir: w.launchDir, Path: os.Getenv("PATH")}
 	var items []stage.Item
 	for _, shipment := range w.config.Workflow.Ship {
 		source, err := w.stores.ParseLocal(shipment.Source)
@@ -102,7 +102,7 @@ func (w *workflow) ship(ctx context.Context, dir string) (pipes.Search, error) {
 	return search, stage.Snapshot(ctx, w.stores, items, dir)
 }
 
-func resolveAll(j *job.Job, search pipes.Search) (map[task.Role]pipes.Command, error) {
+func resolveAll(j *job.Job, search command.Search) (map[task.Role]command.Command, error) {
 	for _, variable := range j.CmdEnv {
 		if path, ok := strings.CutPrefix(variable, "PATH="); ok {
 			search.Path = path
@@ -113,23 +113,23 @@ func resolveAll(j *job.Job, search pipes.Search) (map[task.Role]pipes.Command, e
 		texts[task.Partitioner], texts[task.Combiner], texts[task.Reducer] = j.PartitionerCommand, j.Combiner.Command, j.Reducer.Command
 	} else if j.PartitionerCommand != "" {
 		// Hadoop refuses an unknown partitioner even where it has no use for one.
-		if _, err := pipes.Resolve(j.PartitionerCommand, search); err != nil {
+		if _, err := command.Resolve(j.PartitionerCommand, search); err != nil {
 			return nil, explainMissing(task.Partitioner, j.PartitionerCommand, err)
 		}
 	}
-	commands := map[task.Role]pipes.Command{}
+	commands := map[task.Role]command.Command{}
 	for _, role := range roles {
 		if texts[role] == "" {
 			continue
 		}
-		command, err := pipes.Resolve(texts[role], search)
+		resolved, err := command.Resolve(texts[role], search)
 		if err != nil {
 			return nil, explainMissing(role, texts[role], err)
 		}
 		if role == task.Partitioner {
-			command = command.WithArgs(strconv.Itoa(j.Reducers))
+			resolved = resolved.WithArgs(strconv.Itoa(j.Reducers))
 		}
-		commands[role] = command
+		commands[role] = resolved
 	}
 	return commands, nil
 }
@@ -137,7 +137,7 @@ func resolveAll(j *job.Job, search pipes.Search) (map[task.Role]pipes.Command, e
 // explainMissing speaks of a class where the text may have been meant as one.
 func explainMissing(role task.Role, text string, err error) error {
 	javaName := regexp.MustCompile(`^([a-z_]\w*\.)*[A-Z][\w$]*$`).MatchString(text)
-	if !errors.Is(err, pipes.ErrNoProgram) || role != task.Partitioner && !javaName {
+	if !errors.Is(err, command.ErrNoProgram) || role != task.Partitioner && !javaName {
 		return fmt.Errorf("-%s: %w", role, err)
 	}
 	advice := ""

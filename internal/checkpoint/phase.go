@@ -9,10 +9,10 @@ import (
 	"slices"
 	"strings"
 
+	"gostream/internal/command"
 	"gostream/internal/status"
 	"gostream/internal/store"
 	"gostream/internal/task"
-	"gostream/pipes"
 )
 
 // A phase is the maps or the reduces of one step. Phases are numbered in the order in which they run.
@@ -49,7 +49,7 @@ func kindOf(number int) status.Kind { return []status.Kind{status.Map, status.Re
 
 func (c *Cache) snapshot() string { return c.Steps[0].Layout.Shipped }
 
-func (c *Cache) commands(number int) map[task.Role]pipes.Command {
+func (c *Cache) commands(number int) map[task.Role]command.Command {
 	commands := maps.Clone(c.Steps[number/2].Commands)
 	for role, command := range commands {
 		command.Notes = nil // they may name this run's folders

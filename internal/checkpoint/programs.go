@@ -12,8 +12,8 @@ import (
 
 	"al.essio.dev/pkg/shellescape"
 
+	"gostream/internal/command"
 	"gostream/internal/stage"
-	"gostream/pipes"
 )
 
 // findPrograms lists the files of the snapshot that each phase runs.
@@ -22,14 +22,14 @@ func (c *Cache) findPrograms() [][]string {
 	for number := range programs {
 		step := c.Steps[number/2]
 		// With the snapshot for a launch directory, a command's Scripts are the files that it takes from there.
-		search := pipes.Search{
+		search := command.Search{
 			Shipped: c.snapshot() + "-unused", LaunchDir: c.snapshot(),
 			Path: variable(slices.Concat(step.Environ, step.Job.CmdEnv), "PATH"),
 		}
-		for _, command := range c.commands(number) {
-			used := slices.Clone(command.Files())
-			for _, s := range command.Stages {
-				again, err := pipes.Resolve(shellescape.QuoteCommand(append([]string{s.Path}, s.Args[1:]...)), search)
+		for _, resolved := range c.commands(number) {
+			used := slices.Clone(resolved.Files())
+			for _, s := range resolved.Stages {
+				again, err := command.Resolve(shellescape.QuoteCommand(append([]string{s.Path}, s.Args[1:]...)), search)
 				if err != nil {
 					return nil
 				}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 
+	"gostream/internal/command"
 	"gostream/internal/format"
 	"gostream/internal/hadoop/stock"
 	"gostream/internal/hadoop/writable"
@@ -92,9 +93,9 @@ func (a *attempt) runProgram(ctx context.Context, role Role, feed func(io.Writer
 		}
 		a.dir, a.env = dir, a.Environment(dir)
 	}
-	command := a.Step.Commands[role]
+	c := a.Step.Commands[role]
 	outcome, err := pipes.Process{
-		Command: command, Dir: a.dir.Work, Env: a.env, Watchdog: a.host.watchdog, Mark: mark(a.dir.Output),
+		Programs: c.Programs(), Dir: a.dir.Work, Env: a.env, Watchdog: a.host.watchdog, Mark: mark(a.dir.Output),
 		Feed: feed, Drain: drain, Failed: a.programFailed,
 		Stderr: a.live.Stderr, Warn: a.live.Warn, Status: a.live.SetStatus, ReporterPrefix: a.job.ReporterPrefix,
 		Timeout: a.job.Timeout, IgnoreExitCode: a.job.IgnoreExitCode,
@@ -104,7 +105,7 @@ func (a *attempt) runProgram(ctx context.Context, role Role, feed func(io.Writer
 		a.result.StderrTail = outcome.StderrTail
 	}
 	if err != nil {
-		return blame(role, command, err, outcome.StderrTail)
+		return blame(role, c, err, outcome.StderrTail)
 	}
 	a.result.Counters.Tally(status.UnreadBytes, outcome.UnreadBytes)
 	return a.result.Counters.Add(outcome.Counters)
@@ -122,13 +123,13 @@ func own(err error) error {
 	return ownError{err}
 }
 
-func blame(role Role, command pipes.Command, err error, stderrTail []byte) error {
+func blame(role Role, c command.Command, err error, stderrTail []byte) error {
 	if _, ok := errors.AsType[ownError](err); ok {
 		return err
 	}
-	f := &Failure{Role: role, Message: err.Error(), StderrTail: stderrTail, Hints: pipes.Hints(command, err, stderrTail)}
+	f := &Failure{Role: role, Message: err.Error(), StderrTail: stderrTail, Hints: command.Hints(c, err, stderrTail)}
 	if exit, ok := errors.AsType[*pipes.ExitError](err); ok {
-		f.Signal, f.LaterStages = exit.Signal, len(command.Stages)-1-exit.Index
+		f.Signal, f.LaterStages = exit.Signal, len(c.Stages)-1-exit.Index
 	}
 	return f
 }

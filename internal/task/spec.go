@@ -12,13 +12,13 @@ import (
 	"sync/atomic"
 	"time"
 
+	"gostream/internal/command"
 	"gostream/internal/format"
 	"gostream/internal/hadoop/writable"
 	"gostream/internal/job"
 	"gostream/internal/stage"
 	"gostream/internal/status"
 	"gostream/internal/store"
-	"gostream/pipes"
 	"gostream/sort"
 )
 
@@ -44,7 +44,7 @@ func (r Role) Kind() status.Kind {
 // A Step is what all tasks of one map and reduce share. It does not change once they start.
 type Step struct {
 	Job      *job.Job
-	Commands map[Role]pipes.Command // for the roles that programs, not classes, play
+	Commands map[Role]command.Command // for the roles that programs, not classes, play
 	Layout   stage.Layout
 	Mapped   writable.Schema // of the mapper's output, if there are reducers
 	Shuffled writable.Schema // the same after any combiner

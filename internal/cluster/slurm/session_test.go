@@ -15,12 +15,12 @@ import (
 	"testing"
 	"time"
 
+	"gostream/internal/command"
 	"gostream/internal/job"
 	"gostream/internal/stage"
 	"gostream/internal/status"
 	"gostream/internal/store"
 	"gostream/internal/task"
-	"gostream/pipes"
 )
 
 var quick = pace{beat: 20 * time.Millisecond, hung: time.Second, orphaned: time.Second, start: time.Minute, cancel: time.Minute}
@@ -95,10 +95,10 @@ func (p *pair) spec(script string) task.Spec {
 	check(t, err)
 	splits, err := j.Input.Plan(t.Context(), stores, files)
 	check(t, err)
-	command, err := pipes.Resolve("m.sh", pipes.Search{Shipped: shipped, Path: os.Getenv("PATH")})
+	mapper, err := command.Resolve("m.sh", command.Search{Shipped: shipped, Path: os.Getenv("PATH")})
 	check(t, err)
 	return task.Spec{Attempt: status.Attempt{Kind: status.Map}, Split: splits[0], Step: &task.Step{
-		Job: j, Commands: map[task.Role]pipes.Command{task.Mapper: command}, Layout: stage.Layout{Shipped: shipped}, Environ: os.Environ(),
+		Job: j, Commands: map[task.Role]command.Command{task.Mapper: mapper}, Layout: stage.Layout{Shipped: shipped}, Environ: os.Environ(),
 	}}
 }
 

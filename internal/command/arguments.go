@@ -1,4 +1,4 @@
-package pipes
+package command
 
 import (
 	"errors"
@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"gostream/pipes"
 )
 
 // arguments resolves a program's arguments, so that tasks find the scripts among them.
@@ -39,7 +41,7 @@ func (r *resolver) arguments(program string, words []string) ([]argument, error)
 			arg, err = r.operand(w)
 		}
 		if err != nil {
-			return nil, &StartError{Program: w, Err: err}
+			return nil, &pipes.StartError{Program: w, Err: err}
 		}
 		args, previous, words = append(args, arg), w, words[used:]
 	}

@@ -1,4 +1,4 @@
-package pipes
+package command
 
 import (
 	"bytes"
@@ -213,11 +213,12 @@ func TestCompiledProgramWithoutExecBit(t *testing.T) {
 }
 
 func TestWithArgs(t *testing.T) {
-	tr := newTrial(t, "echo a", "")
-	plain := tr.Command
-	tr.Command = plain.WithArgs("b c")
-	if tr.succeed(t, "a b c\n"); tr.Command.Shell() != "echo a 'b c'" || plain.Shell() != "echo a" {
-		t.Errorf("got %q and %q", tr.Command.Shell(), plain.Shell())
+	plain, err := Resolve("echo a", Search{})
+	check(t, err)
+	longer := plain.WithArgs("b c")
+	trialOf(longer, t.TempDir(), "").succeed(t, "a b c\n")
+	if longer.Shell() != "echo a 'b c'" || plain.Shell() != "echo a" {
+		t.Errorf("got %q and %q", longer.Shell(), plain.Shell())
 	}
 }
 

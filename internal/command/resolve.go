@@ -1,4 +1,4 @@
-package pipes
+package command
 
 import (
 	"errors"
@@ -7,16 +7,18 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"gostream/pipes"
 )
 
 // Resolve splits a command, finds its programs and scripts, and works out how
 // to run those that would not start as they are. It changes no file of the
-// user's. Its errors are *StartError.
+// user's. Its errors are *pipes.StartError.
 func Resolve(command string, s Search) (Command, error) {
 	r := &resolver{Search: s, command: Command{Text: command}}
 	words := split(command)
 	if len(words) == 0 {
-		return Command{}, &StartError{Program: command, Err: notFound("the command is empty")}
+		return Command{}, &pipes.StartError{Program: command, Err: notFound("the command is empty")}
 	}
 	for i, stageWords := range r.cutAtPipes(words) {
 		args, err := r.invocation(stageWords)
@@ -77,7 +79,7 @@ func (r *resolver) invocation(words []string) ([]argument, error) {
 	f, used, ok := r.findSpaced(words, r.program)
 	if !ok {
 		if f, ok = r.findStandIn(words[0]); !ok {
-			return nil, &StartError{Program: words[0], Err: r.whyNotFound(words[0])}
+			return nil, &pipes.StartError{Program: words[0], Err: r.whyNotFound(words[0])}
 		}
 		used = 1
 		r.note("%s was not found; running %s", words[0], f.path)
@@ -85,7 +87,7 @@ func (r *resolver) invocation(words []string) ([]argument, error) {
 	name := strings.Join(words[:used], " ")
 	start, err := r.start(f, name)
 	if err != nil {
-		return nil, &StartError{Program: name, Err: err}
+		return nil, &pipes.StartError{Program: name, Err: err}
 	}
 	rest, err := r.arguments(f.name, words[used:])
 	return append(start, rest...), err

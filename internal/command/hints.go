@@ -1,4 +1,4 @@
-package pipes
+package command
 
 import (
 	"cmp"
@@ -11,19 +11,21 @@ import (
 	"syscall"
 
 	"golang.org/x/sys/unix"
+
+	"gostream/pipes"
 )
 
 const shellAdvice = "no shell reads the command, so for redirection, variables, wildcards, ; or && write sh -c 'COMMAND'"
 
 // Hints returns advice, a line each, on a failure of c whose cause can be told.
 func Hints(c Command, err error, stderrTail []byte) []string {
-	if _, ok := errors.AsType[*TimeoutError](err); ok {
+	if _, ok := errors.AsType[*pipes.TimeoutError](err); ok {
 		return []string{"print reporter:status:TEXT to stderr during long work, or raise mapreduce.task.timeout (milliseconds; 0 is none)"}
 	}
 	if errors.Is(err, syscall.E2BIG) {
 		return []string{"the command and its environment are too large; shorten long properties with -D stream.jobconf.truncate.limit=20000"}
 	}
-	exit, ok := errors.AsType[*ExitError](err)
+	exit, ok := errors.AsType[*pipes.ExitError](err)
 	if !ok || exit.Index >= len(c.Stages) {
 		return nil
 	}
@@ -42,7 +44,7 @@ func Hints(c Command, err error, stderrTail []byte) []string {
 	return hints
 }
 
-func exitHint(exit *ExitError, words []string) string {
+func exitHint(exit *pipes.ExitError, words []string) string {
 	runsGrep := slices.ContainsFunc(strings.Fields(strings.Join(words, " ")), func(w string) bool {
 		return strings.HasSuffix(w, "grep") || filepath.Base(w) == "rg"
 	})

@@ -1,10 +1,16 @@
-package pipes
+// Package command turns a command line into programs that are ready to start.
+//
+// Resolve finds the programs and their scripts, and repairs scripts that would
+// not start. Hints explains a failure.
+package command
 
 import (
 	"slices"
 	"strings"
 
 	"al.essio.dev/pkg/shellescape"
+
+	"gostream/pipes"
 )
 
 // A Command is a program, or a pipeline of them, ready to start in a task's directory.
@@ -23,6 +29,15 @@ type Stage struct {
 	Path  string   // the file to execute: absolute, or relative to the task's directory
 	Args  []string // with the program's name first
 	Shell []string // the same, for a shell in the launch directory
+}
+
+// Programs returns the stages as a pipes.Process runs them.
+func (c Command) Programs() []pipes.Program {
+	programs := make([]pipes.Program, len(c.Stages))
+	for i, s := range c.Stages {
+		programs[i] = pipes.Program{Name: s.Words[0], Path: s.Path, Args: s.Args}
+	}
+	return programs
 }
 
 // Files lists the programs, interpreters and scripts outside the task's

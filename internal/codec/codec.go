@@ -22,6 +22,8 @@ const (
 	Snappy  Codec = "snappy"
 	LZ4     Codec = "lz4"
 	Zstd    Codec = "zstd"
+	XZ      Codec = "xz"
+	LZOP    Codec = "lzop"
 )
 
 const classPackage = "org.apache.hadoop.io.compress."

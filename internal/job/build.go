@@ -29,6 +29,8 @@ func Build(r Request) (Workflow, error) {
 		j.CmdEnv = s.commandEnvironment(r.CmdEnv)
 		if i == 0 {
 			j.Inputs, j.Input.Header = s.inputs(r.Inputs), r.Header
+		} else if s.isGiven(inputDir) {
+			s.fail("%s adds inputs, which only the first step has", s.spelling(inputDir))
 		}
 		if s.err != nil && len(r.Steps) > 1 {
 			return Workflow{}, fmt.Errorf("step %d: %w", i+1, s.err)
@@ -44,7 +46,7 @@ func Build(r Request) (Workflow, error) {
 		output = s.conf.Expand(output)
 	}
 	steps[len(steps)-1].checkExpanded("-output", output)
-	w.Steps[len(steps)-1].Output = output
+	w.Steps[len(steps)-1].Output = steps[len(steps)-1].inWorkingDir(output)
 
 	if w.Stores, err = site.stores(steps...); err != nil {
 		return Workflow{}, err
@@ -100,6 +102,8 @@ func (s *settings) job(step Step) *Job {
 		s.partitioner(j)
 		s.comparator(j)
 	}
+	s.checkVariables()
+	s.checkUnsupported(j)
 	return j
 }
 
@@ -146,8 +150,11 @@ func (s *settings) commandEnvironment(given []string) []string {
 	return pairs
 }
 
-// inputs cuts each -input value at the commas outside braces.
+// inputs cuts each -input value at the commas outside braces. As on Hadoop, they add to those of a property.
 func (s *settings) inputs(values []string) []string {
+	if s.word(inputDir) != "" {
+		values = append([]string{s.word(inputDir)}, values...)
+	}
 	var pieces []string
 	for _, value := range values {
 		value = s.conf.Expand(value)
@@ -163,11 +170,20 @@ func (s *settings) inputs(values []string) []string {
 				if i == start {
 					s.fail("-input %s: one of these paths is empty", value)
 				}
-				pieces, start = append(pieces, value[start:i]), i+1
+				pieces, start = append(pieces, s.inWorkingDir(value[start:i])), i+1
 			}
 		}
 	}
 	return pieces
+}
+
+// inWorkingDir starts a relative input or output in the job's working directory, if a property names one.
+func (s *settings) inWorkingDir(path string) string {
+	dir := s.word(workingDir)
+	if dir == "" || path == "-" || strings.HasPrefix(path, "/") || strings.Contains(path, ":/") {
+		return path
+	}
+	return strings.TrimSuffix(dir, "/") + "/" + path
 }
 
 func (s *settings) checkExpanded(option, path string) {

@@ -211,13 +211,13 @@ func TestShipments(t *testing.T) {
 	r.Files = []string{"./job/m.py,data/v7.txt#current, tree/", "hdfs:///lib/a.zip"}
 	r.File, r.Archives, r.CacheArchives = []string{"job/m.py"}, []string{"env.tgz#env"}, []string{"/set.tar#set"}
 	equal(t, build(t, r).Ship, []Shipment{
-		{Source: "job/m.py", Name: "m.py", Legacy: true},
+		{Source: "hdfs:///set.tar", Name: "set", Unpack: true},
+		{Source: "hdfs:///c/x", Name: "y"},
+		{Source: "job/m.py", Name: "m.py"},
 		{Source: "data/v7.txt", Name: "current"},
 		{Source: "tree/", Name: "tree"},
 		{Source: "hdfs:///lib/a.zip", Name: "a.zip"},
 		{Source: "env.tgz", Name: "env", Unpack: true},
-		{Source: "hdfs:///set.tar", Name: "set", Unpack: true},
-		{Source: "hdfs:///c/x", Name: "y"},
 	})
 	for files, want := range map[string]string{"other/m.py": "both be shipped as m.py", "a#../b": "plain file name", "a#..": "plain file name"} {
 		r.Files = []string{files}

@@ -24,10 +24,11 @@ type TaskInfo struct {
 }
 
 // Environ returns a task's environment, without duplicates. Later beats earlier:
-// inherited, the properties, the task's own facts, -cmdenv, TMPDIR.
+// inherited, the properties, the task's own facts, mapreduce.map.env and its like, -cmdenv, TMPDIR.
 func (j *Job) Environ(inherited []string, t TaskInfo) []string {
 	env := j.newEnvironment(inherited)
 	env.addProperties(func(string) bool { return true })
+	env.addCacheVariables(t.WorkDir)
 	env.addProperty(t.Attempt.JobID, "mapreduce_job_id", "mapred_job_id")
 	env.addProperty(t.Attempt.TaskID(), "mapreduce_task_id", "mapred_tip_id")
 	env.addProperty(t.Attempt.ID(), "mapreduce_task_attempt_id", "mapred_task_id")
@@ -47,7 +48,9 @@ func (j *Job) SealedEnviron(inherited []string, t TaskInfo) []string {
 	slices.Sort(kept)
 	env := j.newEnvironment(kept)
 	isMap := t.Attempt.Kind == status.Map
-	env.addProperties(func(name string) bool { return !isMap || !isAfterMap(name) })
+	env.addProperties(func(name string) bool {
+		return name != cacheFiles && name != cacheArchive && (!isMap || !isAfterMap(name))
+	})
 	if !isMap {
 		env.addPartition(t)
 	}
@@ -142,6 +145,7 @@ func (e *environment) finish(t TaskInfo) []string {
 	if t.WorkDir != "" {
 		e.add("PWD=" + t.WorkDir)
 	}
+	e.addTaskVariables(isMap)
 	e.add("HADOOP_ROOT_LOGGER=")
 	e.add(e.job.CmdEnv...)
 	if t.TmpDir != "" {

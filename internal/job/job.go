@@ -34,7 +34,6 @@ type Shipment struct {
 	Source string // as typed, less any #name; local unless it has a scheme
 	Name   string
 	Unpack bool
-	Legacy bool // given by -file, so a command may name it by Source
 }
 
 // A Program is a command or a stock class. At most one is set.
@@ -94,5 +93,7 @@ type Job struct {
 	TruncateAt int
 }
 
-// Secrets returns every property and -cmdenv as NAME=value, for secret.NewMasker.
-func (j *Job) Secrets() []string { return slices.Concat(j.Properties, j.Withheld, j.CmdEnv) }
+// Secrets returns every property and variable as NAME=value, for secret.NewMasker.
+func (j *Job) Secrets() []string {
+	return slices.Concat(j.Properties, j.Withheld, j.CmdEnv, j.taskVariables(true), j.taskVariables(false))
+}

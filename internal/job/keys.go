@@ -11,7 +11,7 @@ import (
 	"gostream/partition"
 )
 
-const library = "org.apache.hadoop.mapred.lib."
+const library = apache + "mapred.lib."
 
 func (s *settings) partitioner(j *Job) {
 	// This may be a command, so it is not expanded.
@@ -60,8 +60,10 @@ func (s *settings) partitionFields(j *Job) keyfield.Specs {
 
 func (s *settings) comparator(j *Job) {
 	byFields := map[string]bool{"KeyFieldBasedComparator": true, "Text$Comparator": false}
-	if class := s.word(groupingClass); class != "" {
-		chooseClass(s, s.spelling(groupingClass), class, byFields) // a streaming reducer sees no groups
+	for _, name := range []string{groupingClass, combinerGrouping} {
+		if class := s.word(name); class != "" {
+			chooseClass(s, s.spelling(name), class, byFields) // a streaming program sees no groups
+		}
 	}
 	if class := s.word(comparatorClass); class == "" || !chooseClass(s, s.spelling(comparatorClass), class, byFields) {
 		s.warnUnused("-D "+comparatorClass+"="+library+"KeyFieldBasedComparator", comparatorOptions)

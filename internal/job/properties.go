@@ -8,6 +8,15 @@ const (
 	defaultFS    = "fs.defaultFS"
 	cacheFiles   = "mapreduce.job.cache.files"
 	cacheArchive = "mapreduce.job.cache.archives"
+	tmpFiles     = "tmpfiles"
+	tmpArchives  = "tmparchives"
+	workingDir   = "mapreduce.job.working.dir"
+	inputDir     = "mapreduce.input.fileinputformat.inputdir"
+
+	adminEnv  = "mapreduce.admin.user.env"
+	childEnv  = "mapred.child.env"
+	mapEnv    = "mapreduce.map.env"
+	reduceEnv = "mapreduce.reduce.env"
 
 	mapperClass      = "mapred.mapper.class"
 	combinerClass    = "mapred.combiner.class"
@@ -62,6 +71,7 @@ const (
 	comparatorClass    = "mapreduce.job.output.key.comparator.class"
 	comparatorOptions  = "mapreduce.partition.keycomparator.options"
 	groupingClass      = "mapreduce.job.output.group.comparator.class"
+	combinerGrouping   = "mapreduce.job.combiner.group.comparator.class"
 
 	selectionSeparator = "mapreduce.fieldsel.data.field.separator"
 	mapSelection       = "mapreduce.fieldsel.map.output.key.value.fields.spec"
@@ -81,7 +91,8 @@ const (
 // readProperties lists the constants above.
 func readProperties() []string {
 	return []string{
-		jobName, jobMaps, jobReduces, defaultFS, cacheFiles, cacheArchive,
+		jobName, jobMaps, jobReduces, defaultFS, cacheFiles, cacheArchive, tmpFiles, tmpArchives, workingDir, inputDir,
+		adminEnv, childEnv, mapEnv, reduceEnv,
 		mapperClass, combinerClass, reducerClass, partitionerClass,
 		taskTimeout, mapAttempts, reduceAttempts, mapFailures, reduceFailures, mapSpeculative, reduceSpeculative,
 		exitIsFailure, reporterPrefix, environmentLength,
@@ -90,7 +101,7 @@ func readProperties() []string {
 		mapInput, mapInputSeparator, mapInputIgnoreKey, mapOutput, mapOutputSeparator, mapOutputKeyFields,
 		reduceInput, reduceInputSeparator, reduceOutput, reduceOutputSeparator, reduceOutputKeyFields,
 		keyFieldSeparator, partitionerOptions, partitionKeyFields, binaryLeft, binaryRight,
-		comparatorClass, comparatorOptions, groupingClass,
+		comparatorClass, comparatorOptions, groupingClass, combinerGrouping,
 		selectionSeparator, mapSelection, reduceSelection, mapperRegex, mapperRegexGroup, maxUniqueValues,
 		outputSeparator, compress, compressCodec, compressType, compressBlockSize, markSuccess,
 	}

@@ -3,6 +3,7 @@ package job
 import (
 	"fmt"
 	"path"
+	"slices"
 	"strings"
 
 	"gostream/internal/store"
@@ -16,31 +17,48 @@ type manifest struct {
 	err    error
 }
 
+// An origin is what one name in a task's folder stands for.
 type origin struct {
-	source string
+	source string // as typed
 	path   store.Path
 	unpack bool
 }
 
+// shipments lists what all steps ship, and gives each step the properties in which Hadoop's tasks find that list.
 func shipments(r Request, steps []*settings, stores store.Config) ([]Shipment, error) {
 	m := manifest{stores: store.New(stores), byName: map[string]origin{}}
 	defer m.stores.Close()
-	// These come first: of two shipments of one file the first is kept, and only -file lets a command use its path.
-	for _, source := range r.File {
-		m.add("-file", Shipment{Source: source, Legacy: true})
-	}
-	m.addLists("-files", r.Files, false, keepLocal)
-	m.addLists("-archives", r.Archives, true, keepLocal)
+	// The order is Hadoop's, which shows in those properties.
 	m.addLists("-cacheFile", r.CacheFiles, false, m.inDefaultStore)
 	m.addLists("-cacheArchive", r.CacheArchives, true, m.inDefaultStore)
 	for _, s := range steps {
-		for _, name := range []string{cacheFiles, cacheArchive} {
+		for _, name := range []string{cacheFiles, cacheArchive, tmpFiles, tmpArchives} {
 			if s.isGiven(name) {
-				m.addLists(s.spelling(name), []string{s.conf.Get(name)}, name == cacheArchive, m.inDefaultStore)
+				m.addLists(s.spelling(name), []string{s.conf.Get(name)}, name == cacheArchive || name == tmpArchives, m.inDefaultStore)
 			}
 		}
 	}
+	m.addLists("-files", r.Files, false, keepLocal)
+	m.addLists("-archives", r.Archives, true, keepLocal)
+	for _, source := range r.File {
+		m.add("-file", Shipment{Source: source})
+	}
+	for _, s := range steps {
+		s.conf.Set(cacheFiles, m.urls(false))
+		s.conf.Set(cacheArchive, m.urls(true))
+	}
 	return m.items, m.err
+}
+
+// urls joins the files, or the archives, as URL#NAME.
+func (m *manifest) urls(unpack bool) string {
+	var urls []string
+	for _, item := range m.items {
+		if item.Unpack == unpack {
+			urls = append(urls, m.byName[item.Name].path.String()+"#"+item.Name)
+		}
+	}
+	return strings.Join(urls, ",")
 }
 
 // addLists adds every SOURCE[#NAME] between commas.
@@ -83,5 +101,7 @@ func (m *manifest) add(option string, item Shipment) {
 		m.items = append(m.items, item)
 	case earlier.path != p || earlier.unpack != item.Unpack:
 		m.err = fmt.Errorf("%s and %s would both be shipped as %s; rename one, as in -files PATH#NAME", earlier.source, item.Source, item.Name)
+	case option == "-file": // a command is likeliest to repeat this spelling of the path
+		m.items[slices.IndexFunc(m.items, func(other Shipment) bool { return other.Name == item.Name })] = item
 	}
 }

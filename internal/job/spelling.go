@@ -17,7 +17,7 @@ func (s *settings) checkSpelling() {
 	read := readProperties()
 	var candidates []string
 	for _, name := range slices.Sorted(maps.Keys(s.given)) {
-		if slices.Contains(read, name) || !isInHadoopsFamily(name) || isOrdinary(name) {
+		if slices.Contains(read, name) || !isInHadoopsFamily(name) || isOrdinary(name) || isUnsupported(name) {
 			continue
 		}
 		if candidates == nil {
@@ -42,8 +42,9 @@ func isInHadoopsFamily(name string) bool {
 // isOrdinary reports whether a property that is not read is Hadoop's all the same.
 // Only those that lie near a property that is read need be listed.
 func isOrdinary(name string) bool {
-	return len(config.OldNames(name)) > 0 || slices.Contains([]string{
+	return len(config.OldNames(name)) > 0 || hasAnyPrefix(name, adminEnv+".", childEnv+".", mapEnv+".", reduceEnv+".") || slices.Contains([]string{
 		"mapred.job.id", "mapreduce.am.max-attempts",
 		"mapreduce.job.dir", "mapreduce.job.id", "mapreduce.job.jar", "mapreduce.job.tags",
+		"mapreduce.output.fileoutputformat.outputdir",
 	}, name)
 }

@@ -7,6 +7,7 @@ import (
 	"io"
 	"io/fs"
 	"slices"
+	"strings"
 
 	"golang.org/x/sys/unix"
 
@@ -36,6 +37,7 @@ func (in Input) List(ctx context.Context, stores *store.Stores, patterns []strin
 	if err := errors.Join(faults...); err != nil {
 		return nil, err
 	}
+	stores.Sample(ctx, l.files)
 	return l.files, nil
 }
 
@@ -74,6 +76,8 @@ func (l *lister) addPattern(pattern string) error {
 		add := l.addFile
 		if match.IsDir() {
 			add = l.addDir
+		} else if match.Path != named && strings.ContainsAny(pattern, "*?[") {
+			add = l.addFound
 		}
 		if err := add(match); err != nil {
 			return err
@@ -113,7 +117,7 @@ func (l *lister) addDir(dir store.Info) error {
 		switch {
 		case archive.IsHidden(entry.Path.Base()):
 		case !entry.IsDir():
-			err = l.addFile(entry)
+			err = l.addFound(entry)
 		case l.Recursive:
 			err = l.addDir(entry)
 		case l.IgnoreSubdirs:
@@ -135,6 +139,14 @@ func (l *lister) addSubdir(dir store.Info) error {
 		}
 	}
 	return fmt.Errorf("Not a file: %s\nto read subdirectories, add -D mapreduce.input.fileinputformat.input.dir.recursive=true", dir.Path)
+}
+
+// addFound adds a file that the user did not name. A pipe among those may have no writer, and the job would wait for ever.
+func (l *lister) addFound(file store.Info) error {
+	if file.Mode.Type() == fs.ModeNamedPipe {
+		return fmt.Errorf("Not a file: %s is a named pipe; move it away, or to read it give it an -input of its own", file.Path)
+	}
+	return l.addFile(file)
 }
 
 func (l *lister) addFile(file store.Info) error {

@@ -400,7 +400,7 @@ func TestErrorsNameTheFileAndOffset(t *testing.T) {
 	}
 	must(t, os.Truncate("in", 1300))
 	_, err := f.feed(Input{}, split, linesOnly, nil)
-	if wantError(t, err, "/in: after 1300 bytes"); !errors.Is(err, store.ErrChanged) {
+	if wantError(t, err, "/in: after 0 bytes", "shrunk from 13000 bytes"); !errors.Is(err, store.ErrChanged) {
 		t.Errorf("a file that shrank gave %v", err)
 	}
 

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"io/fs"
 	"os"
-	"strconv"
 	"syscall"
 	"time"
 )
@@ -66,16 +65,12 @@ func (d *disk) describe(p Path, stat func(string) (fs.FileInfo, error)) (Info, e
 		return Info{}, err
 	}
 	sys := file.Sys().(*syscall.Stat_t)
-	accessed, changed := accessAndChangeTimes(sys)
-	version := make([]byte, 0, 64)
-	for _, n := range [...]int64{file.Size(), file.ModTime().UnixNano(), changed.Nano(), int64(sys.Ino)} {
-		version = append(strconv.AppendInt(version, n, 36), '.')
-	}
+	accessed, _ := accessAndChangeTimes(sys)
 	return Info{
 		Path: p, Size: file.Size(), Mode: file.Mode(),
 		ModTime: file.ModTime(), AccessTime: time.Unix(accessed.Unix()),
 		Owner: ownerName(sys.Uid), Group: groupName(sys.Gid),
-		Replication: 1, Version: string(version),
+		Replication: 1, Version: versionOf(file).String(),
 	}, nil
 }
 

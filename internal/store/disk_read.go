@@ -3,7 +3,6 @@ package store
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"os"
 )
@@ -16,14 +15,23 @@ func (d *disk) Open(ctx context.Context, file Info, offset int64) (io.ReadCloser
 	if err != nil {
 		return nil, err
 	}
-	return &diskReader{ctx: ctx, f: f, path: file.Path, offset: offset, size: file.Size}, nil
+	version := parseVersion(file.Version)
+	return &diskReader{
+		ctx: ctx, f: f, path: file.Path, offset: offset, size: file.Size,
+		listed: version, accepted: version, sample: file.Sample,
+	}, nil
 }
 
+// A diskReader gives only bytes of the version that was listed.
 type diskReader struct {
 	ctx          context.Context
 	f            *os.File
 	path         Path
 	offset, size int64
+
+	listed   diskVersion // zero if unknown, and then nothing is checked
+	accepted diskVersion // the latest that was found to hold the listed bytes
+	sample   uint32
 }
 
 func (r *diskReader) Read(p []byte) (int, error) {
@@ -34,9 +42,13 @@ func (r *diskReader) Read(p []byte) (int, error) {
 		return 0, context.Cause(r.ctx)
 	}
 	n, err := r.f.ReadAt(p[:min(int64(len(p)), r.size-r.offset)], r.offset)
+	// After the read, since a write moves the file's time before it changes a byte.
+	if changed := r.checkVersion(); changed != nil {
+		return 0, Fail("read", r.path, changed)
+	}
 	r.offset += int64(n)
 	if errors.Is(err, io.EOF) {
-		err = fmt.Errorf("%w: it has shrunk from %d bytes", ErrChanged, r.size)
+		err = errShrunk(r.size)
 	}
 	return n, Fail("read", r.path, err)
 }

@@ -37,6 +37,7 @@ type Info struct {
 	BlockSize           int64  // on real HDFS; elsewhere 0
 	Replication         int
 	Version             string // changes whenever the content may have
+	Sample              uint32 // a checksum of some of the content, from Stores.Sample; else 0
 }
 
 // IsDir reports whether i describes a directory.

@@ -145,8 +145,8 @@ func sortByName(files []Info) {
 }
 
 // Open reads from offset up to file.Size, or a pipe or device to its end.
-// Opening or reading fails with ErrChanged if the file has shrunk or, on a
-// remote store, been replaced. A remote read that breaks is resumed.
+// Opening or reading fails with ErrChanged if the file has shrunk, or been
+// replaced or rewritten; it may grow. A remote read that breaks is resumed.
 // Closing early is cheap.
 func (s *Stores) Open(ctx context.Context, file Info, offset int64) (io.ReadCloser, error) {
 	if file.IsDir() {

@@ -168,10 +168,8 @@ func replace(f Fixture) {
 	if after := f.Stat("file"); after.Version == before.Version || after.Version != listed[0].Version {
 		f.Errorf("version %q became %q, and is listed as %q", before.Version, after.Version, listed[0].Version)
 	}
-	if _, onThisMachine := f.Stores.LocalName(f.Dir); !onThisMachine {
-		_, err = f.TryRead(before, 1)
-		f.Want(err, store.ErrChanged)
-	}
+	_, err = f.TryRead(before, 1)
+	f.Want(err, store.ErrChanged)
 }
 
 func shrunk(f Fixture) {

@@ -2,100 +2,197 @@ package blob
 
 import (
 	"context"
-	"crypto/rand"
 	"encoding/base64"
 	"errors"
 	"fmt"
 	"io/fs"
 	"net/http"
 	"strings"
+	"sync/atomic"
+	"time"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore"
-	"github.com/Azure/azure-sdk-for-go/sdk/azcore/policy"
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/streaming"
 	azblob "github.com/Azure/azure-sdk-for-go/sdk/storage/azblob/blob"
 	"github.com/Azure/azure-sdk-for-go/sdk/storage/azblob/blockblob"
 	"github.com/Azure/azure-sdk-for-go/sdk/storage/azblob/container"
-	"gocloud.dev/blob"
 )
 
-// azureAPIVersion has all that is needed here. Emulators refuse the SDK's own, which is the newest.
-const azureAPIVersion = "2021-12-02"
+// folderKey is the metadata that marks a directory, for Hadoop and for accounts with a hierarchical namespace alike.
+const folderKey = "hdi_isfolder"
 
+// azure is a container of Azure Blob Storage.
 type azure struct {
 	*client
-	sdk *container.Client
+	signed, anonymous *container.Client
+	isPublic          atomic.Bool // an anonymous request has been served
 }
 
-// azurePolicy sees each request before it is signed.
-type azurePolicy struct{}
-
-func (azurePolicy) Do(req *policy.Request) (*http.Response, error) {
-	raw := req.Raw()
-	raw.Header["x-ms-version"] = []string{azureAPIVersion} //nolint:staticcheck // the SDK's spelling
-	if !strings.Contains(raw.URL.RawQuery, "comp=block") { // blocks and block lists bypass gocloud
-		restoreKeys(raw.URL)
-	}
-	resp, err := req.Next()
-	if err == nil && resp.StatusCode < http.StatusMultipleChoices && resp.Header.Get("X-Ms-Request-Id") == "" {
-		_ = resp.Body.Close()
-		return nil, notAStore()
-	}
-	return resp, err
-}
-
-func (*azure) prepareListing(request asFunc) error {
-	var options *container.ListBlobsHierarchyOptions
-	if request(&options) {
-		options.Include.Metadata = true
-	}
-	return nil
-}
-
-func (*azure) describe(o *object, reply asFunc) {
-	var entry container.BlobItem
-	var prefix container.BlobPrefix
-	var download azblob.DownloadStreamResponse
-	var etag *azcore.ETag
-	switch {
-	case reply(&entry):
-		o.key, etag = *entry.Name, entry.Properties.ETag
-		for name, value := range entry.Metadata {
-			if strings.EqualFold(name, folderKey) && value != nil {
-				o.isMarker = strings.EqualFold(*value, "true") && o.size == 0 && !o.isDir()
-			}
+// read makes a request that changes nothing. Without credentials, or with ones that are
+// refused, it tries without, since a public container serves only those who present none.
+func (a *azure) read(request func(*container.Client) error) error {
+	var refusal error
+	if !a.isPublic.Load() {
+		if refusal = request(a.signed); !errors.Is(a.explain(refusal), fs.ErrPermission) {
+			return refusal
 		}
-	case reply(&prefix):
-		o.key = *prefix.Name
-	case reply(&download):
-		etag, o.isWhole = download.ETag, download.ContentRange == nil
 	}
-	if etag != nil {
-		o.version = unquote(string(*etag))
-	}
-}
-
-func (a *azure) put(ctx context.Context, key string, content *part, replace bool) error {
-	err := a.write(ctx, key, content, blob.WriterOptions{IfNotExist: !replace, BeforeWrite: func(request asFunc) error {
-		var options *blockblob.UploadStreamOptions
-		if request(&options) {
-			options.HTTPHeaders.BlobContentMD5 = content.md5()
-		}
-		return nil
-	}})
-	if errors.Is(err, fs.ErrExist) {
-		// Azurite takes an aborted upload's blocks for a blob, except when a block list is committed.
-		if _, headErr := a.attributes(ctx, key); errors.Is(headErr, fs.ErrNotExist) {
-			return a.newUpload(key, false).finish(ctx, content)
-		}
+	err := request(a.anonymous)
+	// A private container answers 401, 403, 409, or a 404 that says nothing of the blob.
+	switch status, code, _ := reply(err); {
+	case err == nil, code == "BlobNotFound":
+		a.isPublic.Store(true)
+	case status != http.StatusUnauthorized && status != http.StatusForbidden && status != http.StatusNotFound && status != http.StatusConflict:
+	case refusal == nil: // its blobs are public, but not its listing
+		return request(a.signed)
+	default:
+		return refusal
 	}
 	return err
 }
 
-func (a *azure) markDir(ctx context.Context, key string) error {
-	err := a.write(ctx, key, newPart(1), blob.WriterOptions{IfNotExist: true, Metadata: map[string]string{folderKey: "true"}})
+// metadataValue ignores case, which headers do not keep.
+func metadataValue(metadata map[string]*string, key string) string {
+	for name, text := range metadata {
+		if strings.EqualFold(name, key) {
+			return value(text)
+		}
+	}
+	return ""
+}
+
+func isAzureFolder(metadata map[string]*string) bool {
+	return strings.EqualFold(metadataValue(metadata, folderKey), "true")
+}
+
+func azureVersion(etag *azcore.ETag) string { return unquote(string(value(etag))) }
+
+func (a *azure) properties(ctx context.Context, key string) (p azblob.GetPropertiesResponse, err error) {
+	err = a.call(ctx, func() error {
+		return a.read(func(sdk *container.Client) error {
+			p, err = sdk.NewBlobClient(key).GetProperties(ctx, nil)
+			return err
+		})
+	})
+	return p, err
+}
+
+func (a *azure) head(ctx context.Context, key string) (object, error) {
+	p, err := a.properties(ctx, key)
+	size := value(p.ContentLength)
+	return object{
+		key: key, size: size, isMarker: size == 0 && (isAzureFolder(p.Metadata) || isDirType(value(p.ContentType))),
+		modified: value(p.LastModified), version: azureVersion(p.ETag), writeID: metadataValue(p.Metadata, writeIDKey),
+	}, err
+}
+
+func (a *azure) list(ctx context.Context, q listing, token string) (page []object, next string, err error) {
+	var reply container.ListBlobsHierarchyResponse
+	err = a.call(ctx, func() error {
+		return a.read(func(sdk *container.Client) error {
+			reply, err = sdk.NewListBlobsHierarchyPager(q.delimiter, &container.ListBlobsHierarchyOptions{
+				Prefix: optional(q.prefix), Marker: optional(token), MaxResults: new(int32(q.pageSize)),
+				Include: container.ListBlobsInclude{Metadata: true},
+			}).NextPage(ctx)
+			return err
+		})
+	})
 	if err != nil {
-		if now, _ := a.attributes(ctx, key); now != nil && isMarker(now) { // another writer was first
+		return nil, "", err
+	}
+	for _, item := range value(reply.Segment).BlobItems {
+		p := value(item.Properties)
+		o := object{key: value(item.Name), size: value(p.ContentLength), modified: value(p.LastModified), version: azureVersion(p.ETag)}
+		o.isMarker = o.size == 0 && !o.isDir() && isAzureFolder(item.Metadata)
+		page = append(page, o)
+	}
+	for _, dir := range value(reply.Segment).BlobPrefixes {
+		page = append(page, object{key: value(dir.Name)})
+	}
+	return page, value(reply.NextMarker), nil
+}
+
+func (a *azure) get(ctx context.Context, key string, offset, count int64) (d download, err error) {
+	err = a.read(func(sdk *container.Client) error {
+		r, err := sdk.NewBlobClient(key).DownloadStream(ctx, &azblob.DownloadStreamOptions{Range: azblob.HTTPRange{Offset: offset, Count: count}})
+		d = download{body: r.Body, version: azureVersion(r.ETag), isRange: r.ContentRange != nil, isSized: r.ContentLength != nil}
+		return err
+	})
+	return d, a.explain(err)
+}
+
+func (*azure) partSize(number int) int64 { return growingPartSize(number) }
+
+func azureConditions(to target) *azblob.AccessConditions {
+	if to.replace {
+		return nil
+	}
+	return &azblob.AccessConditions{ModifiedAccessConditions: &azblob.ModifiedAccessConditions{IfNoneMatch: new(azcore.ETagAny)}}
+}
+
+func azureMetadata(to target) map[string]*string { return map[string]*string{writeIDKey: &to.writeID} }
+
+func (a *azure) putBlob(ctx context.Context, to target, content *part, metadata map[string]*string) error {
+	return a.call(ctx, func() error {
+		_, err := a.signed.NewBlockBlobClient(to.key).Upload(ctx, streaming.NopCloser(content.content()), &blockblob.UploadOptions{
+			Metadata: metadata, AccessConditions: azureConditions(to), TransactionalValidation: azblob.TransferValidationTypeMD5(content.md5()),
+		})
+		return err
+	})
+}
+
+func (a *azure) put(ctx context.Context, to target, content *part) error {
+	err := a.putBlob(ctx, to, content, azureMetadata(to))
+	if !errors.Is(err, fs.ErrExist) {
+		return err
+	}
+	// Azurite takes an aborted upload's blocks for a blob, except when a block list is committed.
+	if _, headErr := a.head(ctx, to.key); !errors.Is(headErr, fs.ErrNotExist) {
+		return err
+	}
+	u := a.newUpload(to)
+	if content.size > 0 {
+		if err := u.stage(ctx, content); err != nil {
+			return err
+		}
+	}
+	return u.finish(ctx)
+}
+
+// copyPollInterval matters little, since a copy within an account is as a rule done when its request returns.
+const copyPollInterval = 500 * time.Millisecond
+
+func (a *azure) copy(ctx context.Context, from object, to target) error {
+	started, err := fetch(ctx, a.client, func() (azblob.StartCopyFromURLResponse, error) {
+		return a.signed.NewBlobClient(to.key).StartCopyFromURL(ctx, a.signed.NewBlobClient(from.key).URL(), nil)
+	})
+	status := value(started.CopyStatus)
+	if _, code := answer(err); code == "PendingCopyOperation" { // our own, whose reply was lost
+		status, err = azblob.CopyStatusTypePending, nil
+	}
+	for err == nil && status == azblob.CopyStatusTypePending {
+		time.Sleep(copyPollInterval)
+		var p azblob.GetPropertiesResponse
+		p, err = a.properties(ctx, to.key)
+		status = value(p.CopyStatus)
+	}
+	if err == nil && status != azblob.CopyStatusTypeSuccess {
+		return fmt.Errorf("the server's copy ended as %q", status)
+	}
+	return err
+}
+
+func (a *azure) delete(ctx context.Context, key string) error {
+	return a.call(ctx, func() error {
+		_, err := a.signed.NewBlobClient(key).Delete(ctx, nil)
+		return err
+	})
+}
+
+func (a *azure) markDir(ctx context.Context, key string) error {
+	err := a.putBlob(ctx, target{key: key}, newPart(1), map[string]*string{folderKey: new("true")})
+	if err != nil {
+		if now, _ := a.head(ctx, key); now.isMarker { // another writer was first, or the reply was lost
 			return nil
 		}
 	}
@@ -107,31 +204,37 @@ func (a *azure) unmarkDir(ctx context.Context, key string) error {
 	if err := ignoreMissing(a.delete(ctx, key)); err != nil {
 		return err
 	}
-	objects, _, err := (&bucket{a.client, a}).list(ctx, listing{prefix: key + "/", pageSize: 1}, blob.FirstPageToken)
+	objects, _, err := a.list(ctx, listing{prefix: key + "/", pageSize: 1}, "")
 	if len(objects) > 0 && objects[0].key == key+"/" {
 		return a.delete(ctx, key+"/")
 	}
 	return err
 }
 
+// An azureUpload stages blocks, and then commits the list of them.
 type azureUpload struct {
 	*client
-	blob    *blockblob.Client
-	replace bool
-	id      string // keeps two writers' blocks apart
-	blocks  []string
+	blob   *blockblob.Client
+	to     target
+	blocks []string
 }
 
-func (a *azure) newUpload(key string, replace bool) upload {
-	return &azureUpload{client: a.client, blob: a.sdk.NewBlockBlobClient(key), replace: replace, id: rand.Text()}
+func (a *azure) newUpload(to target) *azureUpload {
+	return &azureUpload{client: a.client, blob: a.signed.NewBlockBlobClient(to.key), to: to}
 }
 
-func (a *azure) startUpload(_ context.Context, key string, replace bool) (upload, error) {
-	return a.newUpload(key, replace), nil
+func (a *azure) startUpload(_ context.Context, to target) (upload, error) {
+	return a.newUpload(to), nil
 }
 
 func (u *azureUpload) send(ctx context.Context, p *part) error {
-	block := base64.StdEncoding.EncodeToString(fmt.Appendf(nil, "%.24s%06d", u.id, p.number))
+	defer p.discard()
+	return u.stage(ctx, p)
+}
+
+func (u *azureUpload) stage(ctx context.Context, p *part) error {
+	// The write's ID keeps two writers' blocks apart. All of a blob's block IDs must be equally long.
+	block := base64.StdEncoding.EncodeToString(fmt.Appendf(nil, "%.24s%06d", u.to.writeID, p.number))
 	u.blocks = append(u.blocks, block)
 	return u.call(ctx, func() error {
 		_, err := u.blob.StageBlock(ctx, block, streaming.NopCloser(p.content()), &blockblob.StageBlockOptions{
@@ -141,20 +244,14 @@ func (u *azureUpload) send(ctx context.Context, p *part) error {
 	})
 }
 
-func (u *azureUpload) finish(ctx context.Context, last *part) error {
-	if last.size > 0 {
-		if err := u.send(ctx, last); err != nil {
-			return err
-		}
-	}
-	conditions := &azblob.ModifiedAccessConditions{IfNoneMatch: (*azcore.ETag)(ifNoneMatch(u.replace))}
+func (u *azureUpload) finish(ctx context.Context) error {
 	return u.call(ctx, func() error {
 		_, err := u.blob.CommitBlockList(ctx, u.blocks, &blockblob.CommitBlockListOptions{
-			AccessConditions: &azblob.AccessConditions{ModifiedAccessConditions: conditions},
+			Metadata: azureMetadata(u.to), AccessConditions: azureConditions(u.to),
 		})
 		return err
 	})
 }
 
-// abort has no request: Azure drops uncommitted blocks after a week.
-func (u *azureUpload) abort(context.Context) {}
+// close has no request: Azure drops uncommitted blocks after a week.
+func (u *azureUpload) close(context.Context) {}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"net/url"
 	"os"
 	"strings"
@@ -13,7 +14,6 @@ import (
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/policy"
 	"github.com/Azure/azure-sdk-for-go/sdk/azidentity"
 	"github.com/Azure/azure-sdk-for-go/sdk/storage/azblob/container"
-	"gocloud.dev/blob/azureblob"
 
 	"gostream/internal/store"
 )
@@ -36,12 +36,13 @@ func OpenAzure(root store.Path, properties map[string]string) (store.Store, erro
 	if err != nil {
 		return nil, err
 	}
-	sdk, err := account.connect(c, endpoint+"/"+url.PathEscape(name))
+	address := endpoint + "/" + url.PathEscape(name)
+	signed, err := account.connect(c, address)
 	if err != nil {
 		return nil, c.noCredentials(err)
 	}
-	c.objects, err = azureblob.OpenBucket(context.Background(), sdk, nil)
-	return &bucket{c, &azure{c, sdk}}, err
+	anonymous, err := container.NewClientWithNoCredential(address, azureOptions(c))
+	return &bucket{c, &azure{client: c, signed: signed, anonymous: anonymous}}, err
 }
 
 // findAzureAccount prefers Hadoop's properties to the environment, and takes nothing meant for another account.
@@ -90,10 +91,30 @@ func azureAccountInEnv(name string) azureAccount {
 	return account
 }
 
-func (a azureAccount) connect(c *client, address string) (*container.Client, error) {
-	options := &container.ClientOptions{ClientOptions: azcore.ClientOptions{
+func azureOptions(c *client) *container.ClientOptions {
+	return &container.ClientOptions{ClientOptions: azcore.ClientOptions{
 		Transport: c.http, Retry: policy.RetryOptions{MaxRetries: -1}, PerCallPolicies: []policy.Policy{azurePolicy{}},
 	}}
+}
+
+// azureAPIVersion has all that is needed here. Emulators refuse the SDK's own, which is the newest.
+const azureAPIVersion = "2021-12-02"
+
+// azurePolicy sees each request before it is signed, and refuses a reply that is not Azure's.
+type azurePolicy struct{}
+
+func (azurePolicy) Do(req *policy.Request) (*http.Response, error) {
+	req.Raw().Header["x-ms-version"] = []string{azureAPIVersion} //nolint:staticcheck // the SDK's spelling
+	resp, err := req.Next()
+	if err == nil && resp.StatusCode < http.StatusMultipleChoices && resp.Header.Get("X-Ms-Request-Id") == "" {
+		_ = resp.Body.Close()
+		return nil, notAStore()
+	}
+	return resp, err
+}
+
+func (a azureAccount) connect(c *client, address string) (*container.Client, error) {
+	options := azureOptions(c)
 	switch {
 	case a.key != "":
 		key, err := container.NewSharedKeyCredential(a.name, a.key)
@@ -103,6 +124,9 @@ func (a azureAccount) connect(c *client, address string) (*container.Client, err
 		return container.NewClientWithSharedKeyCredential(address, key, options)
 	case a.sas != "":
 		return container.NewClientWithNoCredential(address+"?"+strings.TrimPrefix(a.sas, "?"), options)
+	}
+	if strings.HasPrefix(address, "http://") { // a token is never sent in the clear
+		return container.NewClientWithNoCredential(address, options)
 	}
 	identity, err := azidentity.NewDefaultAzureCredential(nil)
 	if err != nil {

@@ -237,7 +237,7 @@ func TestGCSUploadSitsOutThrottling(t *testing.T) {
 			w.Header().Set("X-Http-Status-Code-Override", "308")
 		default:
 			received.Add(n)
-			fmt.Fprint(w, "{}")
+			fmt.Fprintf(w, `{"size": "%d"}`, received.Load())
 		}
 	})["gcs"]
 	f.Must(f.TryPut("file", private, storetest.Noise(9<<20)))
@@ -268,9 +268,9 @@ func TestAzureKeysStayWithTheirAccount(t *testing.T) {
 func TestPartsHoldTheLargestObject(t *testing.T) {
 	var total int64
 	for number := 1; number <= 10_000; number++ {
-		total += partSize(number)
+		total += growingPartSize(number)
 	}
-	if total < 5<<40 || partSize(50_000) > 4000<<20 {
-		t.Errorf("10,000 parts hold %d bytes, and Azure's last block has %d", total, partSize(50_000))
+	if total < 5<<40 || growingPartSize(50_000) > 4000<<20 {
+		t.Errorf("10,000 parts hold %d bytes, and Azure's last block has %d", total, growingPartSize(50_000))
 	}
 }

@@ -1,13 +1,11 @@
 // Package blob presents S3, Azure Blob Storage and Google Cloud Storage as stores.
 //
 // A directory is a prefix that some object has, or a marker object of the kind
-// that Hadoop's connectors write. Objects are reached through gocloud.dev/blob,
-// except that the S3 and Azure clients are given an upload's parts directly:
-// their uploaders keep parts in memory, and all of one size.
+// that Hadoop's connectors write. That and all else that the clouds share is
+// written once, above the cloud interface, which each implements on its own SDK.
 package blob
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -17,8 +15,6 @@ import (
 	"strings"
 	"syscall"
 	"time"
-
-	"gocloud.dev/blob"
 
 	"gostream/internal/store"
 )
@@ -49,25 +45,25 @@ func (o object) info(p store.Path) store.Info {
 
 // walk gives visit each page, until it returns an error or fs.SkipAll.
 func (b *bucket) walk(ctx context.Context, q listing, visit func([]object) error) error {
-	for token := blob.FirstPageToken; ; {
-		page, next, err := b.list(ctx, q, token)
+	for token := ""; ; {
+		page, next, err := b.cloud.list(ctx, q, token)
 		if err == nil {
 			err = visit(page)
 		}
 		switch {
 		case errors.Is(err, fs.SkipAll):
 			return nil
-		case err != nil || len(next) == 0:
+		case err != nil || next == "":
 			return err
-		case bytes.Equal(next, token):
+		case next == token:
 			return errors.New("the server keeps sending the same page of the listing")
 		}
 		token = next
 	}
 }
 
-// survey finds out whether dir has a marker inside it, and anything else.
-func (b *bucket) survey(ctx context.Context, dir store.Path) (marked, filled bool, err error) {
+// probeDir finds out whether dir has a marker inside it, and whether it has anything else.
+func (b *bucket) probeDir(ctx context.Context, dir store.Path) (marked, filled bool, err error) {
 	q := listing{prefix: prefixOf(dir), pageSize: 2}
 	err = b.walk(ctx, q, func(page []object) error {
 		for _, o := range page {
@@ -85,7 +81,7 @@ func (b *bucket) survey(ctx context.Context, dir store.Path) (marked, filled boo
 func (b *bucket) Stat(ctx context.Context, p store.Path) (store.Info, error) {
 	missing := error(syscall.ENOENT)
 	if !p.IsRoot() {
-		o, err := b.head(ctx, keyOf(p))
+		o, err := b.cloud.head(ctx, keyOf(p))
 		switch {
 		case err == nil:
 			return o.info(p), nil
@@ -95,7 +91,7 @@ func (b *bucket) Stat(ctx context.Context, p store.Path) (store.Info, error) {
 			return store.Info{}, err
 		}
 	}
-	marked, filled, err := b.survey(ctx, p)
+	marked, filled, err := b.probeDir(ctx, p)
 	if err != nil || !marked && !filled && !p.IsRoot() {
 		return store.Info{}, cmp.Or(err, missing)
 	}
@@ -111,7 +107,7 @@ func (b *bucket) List(ctx context.Context, dir store.Path) ([]store.Info, error)
 	err := b.walk(ctx, q, func(page []object) error {
 		for _, o := range page {
 			name := strings.TrimSuffix(strings.TrimPrefix(o.key, q.prefix), "/")
-			if o.key == q.prefix || o.isDir() && subdirs[name] {
+			if o.key == q.prefix || o.isLegacyMarker() || o.isDir() && subdirs[name] {
 				continue
 			}
 			if name == "." || name == ".." || name != path.Base(name) {

@@ -10,18 +10,19 @@ import (
 	"os"
 	"strings"
 
-	"gocloud.dev/blob"
-
 	"gostream/internal/secret"
 	"gostream/internal/store/patient"
 )
 
+// idleConnections is enough for every task of a large machine to reuse one, rather than shake hands for each small read.
+const idleConnections = 128
+
 // A client is one bucket's connection. The SDKs' own retries are off, since
 // they count attempts, while a store is given a time.
 type client struct {
-	objects *blob.Bucket
-	http    *http.Client
-	caller  *patient.Caller
+	transport *http.Transport // that of http
+	http      *http.Client
+	caller    *patient.Caller
 	// reroute may learn from a refusal where to send the request. It reports whether it did.
 	reroute func(error) bool
 	masker  secret.Masker
@@ -38,11 +39,12 @@ func newClient(advice string, secrets ...string) (*client, error) {
 	for _, value := range secrets {
 		known = append(known, "secret="+value)
 	}
-	return &client{caller: caller, masker: secret.NewMasker(known...), advice: advice, http: &http.Client{
-		Transport: &http.Transport{
-			Proxy: http.ProxyFromEnvironment, DialContext: caller.Dial,
-			DisableCompression: true, MaxIdleConnsPerHost: parallelDeletes,
-		},
+	transport := &http.Transport{
+		Proxy: http.ProxyFromEnvironment, DialContext: caller.Dial, MaxIdleConnsPerHost: idleConnections,
+		DisableCompression: true, // or an object stored with Content-Encoding: gzip would be unpacked
+	}
+	return &client{caller: caller, masker: secret.NewMasker(known...), advice: advice, transport: transport, http: &http.Client{
+		Transport: transport,
 		// A redirect would carry credentials to a host that the user never named.
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}}, nil
@@ -74,7 +76,16 @@ func (c *client) call(ctx context.Context, request func() error) error {
 	return c.caller.Do(ctx, func() error { return c.try(request) })
 }
 
+// fetch is call for a request with a result.
+func fetch[T any](ctx context.Context, c *client, request func() (T, error)) (result T, err error) {
+	err = c.call(ctx, func() error {
+		result, err = request()
+		return err
+	})
+	return result, err
+}
+
 func (c *client) Close() error {
 	c.http.CloseIdleConnections()
-	return c.objects.Close()
+	return nil
 }

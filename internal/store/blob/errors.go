@@ -12,7 +12,6 @@ import (
 	"net/url"
 	"strings"
 
-	"cloud.google.com/go/storage"
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore"
 	"github.com/aws/smithy-go"
 	smithyhttp "github.com/aws/smithy-go/transport/http"
@@ -24,8 +23,10 @@ import (
 
 // A failure is an error in our own words. An SDK's may repeat the request, tokens included.
 type failure struct {
-	text string
-	kind error // the sentinel that it matches, or nil
+	text   string
+	kind   error // the sentinel that it matches, or nil
+	status int   // with code, what the server answered, if it did
+	code   string
 }
 
 func (e *failure) Error() string { return e.text }
@@ -42,19 +43,10 @@ func (c *client) noCredentials(err error) error {
 		return nil
 	}
 	cause := strings.Join(strings.Fields(c.masker.Mask(err.Error())), " ")
-	return &failure{fmt.Sprintf("no usable credentials: %s (%s)", c.advice, cause), fs.ErrPermission}
+	return &failure{text: fmt.Sprintf("no usable credentials: %s (%s)", c.advice, cause), kind: fs.ErrPermission}
 }
 
-// bare drops gocloud's wrapper, which joins the cause with a code and repeats the key.
-func bare(err error) error {
-	if wrapper, ok := err.(interface{ Unwrap() []error }); ok {
-		return cmp.Or(wrapper.Unwrap()[0], err)
-	}
-	return err
-}
-
-// explain words an SDK's error, and marks it if it may pass. It has no use for gocloud's
-// codes, which say "not found" when GCS denies access or Azure's name does not resolve.
+// explain words an SDK's error, and marks it if it may pass.
 func (c *client) explain(err error) error {
 	if err == nil {
 		return nil
@@ -76,7 +68,7 @@ func (c *client) explain(err error) error {
 		}
 		return patient.Transient(fmt.Errorf("no answer from %s: %w", u.Host, request.Err))
 	}
-	text := c.masker.Mask(bare(err).Error())
+	text := c.masker.Mask(err.Error())
 	if _, broken := errors.AsType[net.Error](err); broken || errors.Is(err, io.ErrUnexpectedEOF) {
 		return patient.Transient(errors.New("the reply was cut short: " + text))
 	}
@@ -91,9 +83,6 @@ func reply(err error) (status int, code, message string) {
 	if e, ok := errors.AsType[*googleapi.Error](err); ok {
 		return e.Code, "", e.Message
 	}
-	if errors.Is(err, storage.ErrObjectNotExist) || errors.Is(err, storage.ErrBucketNotExist) {
-		return http.StatusNotFound, "", ""
-	}
 	if e, ok := errors.AsType[*smithyhttp.ResponseError](err); ok {
 		status = e.HTTPStatusCode()
 	}
@@ -103,8 +92,17 @@ func reply(err error) (status int, code, message string) {
 	return status, code, message
 }
 
+// answer returns the status and code of an explained refusal that is final, or a status of 0.
+func answer(err error) (status int, code string) {
+	if e, ok := errors.AsType[*failure](err); ok {
+		return e.status, e.code
+	}
+	return 0, ""
+}
+
+// refusal words a server's answer, and gives it the kind that package store promises.
 func (c *client) refusal(status int, code, message string) error {
-	e := &failure{text: fmt.Sprintf("the server answered %d %s", status, cmp.Or(code, http.StatusText(status)))}
+	e := &failure{status: status, code: code, text: fmt.Sprintf("the server answered %d %s", status, cmp.Or(code, http.StatusText(status)))}
 	if message, _, _ = strings.Cut(message, "\n"); message != "" && message != http.StatusText(status) {
 		e.text += fmt.Sprintf(" (%.300s)", c.masker.Mask(message))
 	}
@@ -116,13 +114,15 @@ func (c *client) refusal(status int, code, message string) error {
 		e.text = "permission denied: " + e.text + "; " + c.advice
 	case status == http.StatusPreconditionFailed && !strings.HasPrefix(code, "Lease"), code == "PreconditionFailed", code == "BlobAlreadyExists":
 		return fs.ErrExist // the only condition that is ever sent
+	case status == http.StatusNotImplemented:
+		e.kind = errors.ErrUnsupported
 	case status == http.StatusRequestedRangeNotSatisfiable:
 		return fmt.Errorf("%w: it has shrunk", store.ErrChanged)
 	case strings.HasPrefix(code, "Invalid"): // S3 may say so inside a 200, which its SDK turns into a 500
 	case status == http.StatusRequestTimeout, status == http.StatusTooManyRequests,
-		status >= http.StatusInternalServerError && status != http.StatusNotImplemented,
+		status >= http.StatusInternalServerError,
 		code == "RequestTimeout", code == "ConditionalRequestConflict":
-		return patient.Transient(e)
+		return patient.Busy(e)
 	}
 	return e
 }

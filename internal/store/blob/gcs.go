@@ -3,97 +3,151 @@ package blob
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"io"
+	"net/http"
 	"strconv"
 	"time"
 
-	"cloud.google.com/go/storage"
-	"gocloud.dev/blob"
+	"google.golang.org/api/googleapi"
+	"google.golang.org/api/storage/v1"
 
 	"gostream/internal/store/patient"
 )
 
-// gcsChunk is the memory that an upload takes. GCS sets no limit on the number of chunks.
+// gcsChunk is the memory that an upload in parts takes. GCS sets no limit on the number of chunks.
 const gcsChunk = 8 << 20
 
+// gcs is a bucket of Google Cloud Storage, reached through the JSON API.
 type gcs struct {
 	*client
-	sdk *storage.BucketHandle
+	objects *storage.ObjectsService
+	name    string
 }
 
-func (gcs) prepareListing(request asFunc) error {
-	var query *storage.Query
-	if request(&query) {
-		return query.SetAttrSelection([]string{"Name", "Generation", "Size", "Updated"})
-	}
-	return nil
-}
-
-func (gcs) describe(o *object, reply asFunc) {
-	var entry storage.ObjectAttrs
-	var download *storage.Reader
-	switch {
-	case reply(&download):
-		o.version = strconv.FormatInt(download.Attrs.Generation, 10)
-	case reply(&entry):
-		o.key, o.version = cmp.Or(entry.Name, entry.Prefix), strconv.FormatInt(entry.Generation, 10)
+func gcsObject(o *storage.Object) object {
+	modified, _ := time.Parse(time.RFC3339, o.Updated)
+	return object{
+		key: o.Name, size: int64(o.Size), modified: modified,
+		version: strconv.FormatInt(o.Generation, 10), writeID: o.Metadata[writeIDKey],
 	}
 }
 
-// target stands in for gocloud's handle, whose escaped key would go out in the body, past restoreKeys.
-func (g gcs) target(request asFunc, key string, replace bool, retries ...storage.RetryOption) {
-	var handle **storage.ObjectHandle
-	if request(&handle) {
-		*handle = g.sdk.Object(key).Retryer(retries...)
-		if !replace {
-			*handle = (*handle).If(storage.Conditions{DoesNotExist: true})
-		}
-	}
-}
-
-func (g gcs) put(ctx context.Context, key string, content *part, replace bool) error {
-	return g.write(ctx, key, content, blob.WriterOptions{BeforeWrite: func(request asFunc) error {
-		g.target(request, key, replace, storage.WithPolicy(storage.RetryNever))
-		return nil
-	}})
-}
-
-func (g gcs) markDir(ctx context.Context, key string) error {
-	return g.put(ctx, key+"/", newPart(1), true)
-}
-
-func (g gcs) unmarkDir(ctx context.Context, key string) error { return g.delete(ctx, key+"/") }
-
-// A gcsUpload is one stream, so only the SDK can send a chunk again.
-type gcsUpload struct {
-	*client
-	stream       *blob.Writer // nil once closed
-	cancel       context.CancelFunc
-	failingSince time.Time // for the SDK's goroutine; zero after any progress
-}
-
-func (g gcs) startUpload(ctx context.Context, key string, replace bool) (_ upload, err error) {
-	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
-	u := &gcsUpload{client: g.client, cancel: cancel}
-	setUp := func(request asFunc) error {
-		g.target(request, key, replace, storage.WithPolicy(storage.RetryAlways), storage.WithErrorFunc(u.shouldRetry))
-		var w *storage.Writer
-		if request(&w) {
-			w.ChunkRetryDeadline = 3 * g.caller.Timeout // past the point where shouldRetry gives up
-			w.ProgressFunc = func(int64) { u.failingSince = time.Time{} }
-		}
-		return nil
-	}
-	u.stream, err = g.objects.NewWriter(ctx, key, &blob.WriterOptions{ContentType: contentType, BufferSize: gcsChunk, BeforeWrite: setUp})
+func (g *gcs) head(ctx context.Context, key string) (object, error) {
+	reply, err := fetch(ctx, g.client, func() (*storage.Object, error) { return g.objects.Get(g.name, key).Context(ctx).Do() })
 	if err != nil {
-		cancel()
-		return nil, g.explain(err)
+		return object{}, err
 	}
+	o := gcsObject(reply)
+	o.isMarker = o.size == 0 && isDirType(reply.ContentType)
+	return o, nil
+}
+
+func (g *gcs) list(ctx context.Context, q listing, token string) (page []object, next string, err error) {
+	call := g.objects.List(g.name).Prefix(q.prefix).Delimiter(q.delimiter).MaxResults(int64(q.pageSize)).PageToken(token).
+		Fields("nextPageToken", "prefixes", "items(name,generation,size,updated)").Context(ctx)
+	reply, err := fetch(ctx, g.client, func() (*storage.Objects, error) { return call.Do() })
+	if err != nil {
+		return nil, "", err
+	}
+	for _, o := range reply.Items {
+		page = append(page, gcsObject(o))
+	}
+	for _, dir := range reply.Prefixes {
+		page = append(page, object{key: dir})
+	}
+	return page, reply.NextPageToken, nil
+}
+
+func (g *gcs) get(ctx context.Context, key string, offset, count int64) (download, error) {
+	call := g.objects.Get(g.name, key).Context(ctx)
+	call.Header().Set("Range", rangeHeader(offset, count))
+	reply, err := call.Download() //nolint:bodyclose // the caller closes it
+	if err != nil {
+		return download{}, g.explain(err)
+	}
+	return download{
+		body: reply.Body, version: reply.Header.Get("X-Goog-Generation"),
+		isRange: reply.StatusCode == http.StatusPartialContent, isSized: reply.ContentLength >= 0,
+	}, nil
+}
+
+func (*gcs) partSize(int) int64 { return gcsChunk }
+
+// insert prepares a write. With a checksum, the server checks the content against it.
+func (g *gcs) insert(ctx context.Context, to target, base64MD5 string) *storage.ObjectsInsertCall {
+	o := &storage.Object{Name: to.key, ContentType: contentType, Metadata: to.metadata(), Md5Hash: base64MD5}
+	call := g.objects.Insert(g.name, o).Name(to.key).Context(ctx)
+	if !to.replace {
+		call.IfGenerationMatch(0)
+	}
+	return call
+}
+
+func (g *gcs) put(ctx context.Context, to target, content *part) error {
+	return g.call(ctx, func() error {
+		_, err := g.insert(ctx, to, content.base64MD5()).Media(content.content(), googleapi.ChunkSize(0)).Do()
+		return err
+	})
+}
+
+func (g *gcs) copy(ctx context.Context, from object, to target) error {
+	call := g.objects.Rewrite(g.name, from.key, g.name, to.key, &storage.Object{ContentType: contentType, Metadata: to.metadata()}).Context(ctx)
+	for {
+		reply, err := fetch(ctx, g.client, func() (*storage.RewriteResponse, error) { return call.Do() })
+		if err != nil || reply.Done {
+			return err
+		} else if reply.RewriteToken == "" {
+			return notAStore()
+		}
+		call.RewriteToken(reply.RewriteToken)
+	}
+}
+
+func (g *gcs) delete(ctx context.Context, key string) error {
+	return g.call(ctx, func() error { return g.objects.Delete(g.name, key).Context(ctx).Do() })
+}
+
+func (g *gcs) markDir(ctx context.Context, key string) error {
+	return g.put(ctx, markerTarget(key), newPart(1))
+}
+
+func (g *gcs) unmarkDir(ctx context.Context, key string) error { return g.delete(ctx, key+"/") }
+
+// A gcsUpload feeds the SDK's resumable upload, which reads one stream in a
+// goroutine of its own. So only the SDK can send a chunk again.
+type gcsUpload struct {
+	*gcs
+	stream *io.PipeWriter
+	size   int64
+	cancel context.CancelFunc
+	done   chan struct{}
+
+	// These belong to the goroutine until done is closed.
+	failingSince time.Time // zero after any progress
+	stored       *storage.Object
+	err          error
+}
+
+func (g *gcs) startUpload(ctx context.Context, to target) (upload, error) {
+	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	content, stream := io.Pipe()
+	u := &gcsUpload{gcs: g, stream: stream, cancel: cancel, done: make(chan struct{})}
+	go func() {
+		defer close(u.done)
+		u.stored, u.err = g.insert(ctx, to, "").WithRetry(nil, u.shouldRetry).Media(content,
+			googleapi.ChunkSize(gcsChunk), googleapi.EnableAutoChecksum(),
+			googleapi.ChunkRetryDeadline(3*g.caller.Timeout), // past the point where shouldRetry gives up
+		).Do()
+		content.CloseWithError(u.err)
+	}()
 	return u, nil
 }
 
+// shouldRetry is called with the outcome of each request, nil included.
 func (u *gcsUpload) shouldRetry(err error) bool {
 	if !patient.IsTransient(u.explain(err)) {
+		u.failingSince = time.Time{}
 		return false
 	}
 	u.failingSince = cmp.Or(u.failingSince, time.Now())
@@ -101,25 +155,29 @@ func (u *gcsUpload) shouldRetry(err error) bool {
 }
 
 func (u *gcsUpload) send(ctx context.Context, p *part) error {
+	defer p.discard()
 	defer context.AfterFunc(ctx, u.cancel)()
+	u.size += p.size
 	_, err := io.Copy(u.stream, p.content())
 	return u.explain(err)
 }
 
-func (u *gcsUpload) finish(ctx context.Context, last *part) error {
-	if err := u.send(ctx, last); err != nil {
-		return err
+func (u *gcsUpload) finish(ctx context.Context) error {
+	_ = u.stream.Close()
+	if <-u.done; u.err != nil {
+		return u.explain(u.err)
 	}
-	stream := u.stream
-	u.stream = nil
-	defer u.cancel()
-	return u.explain(stream.Close())
+	// An emulator appends a repeated chunk twice, and checks no checksum.
+	if int64(u.stored.Size) != u.size {
+		_ = u.delete(ctx, u.stored.Name)
+		return fmt.Errorf("the server stored %d bytes of the %d that were sent", u.stored.Size, u.size)
+	}
+	return nil
 }
 
-// abort cancels first, since closing alone would commit.
-func (u *gcsUpload) abort(context.Context) {
+// close breaks the stream, since its plain end would commit the object.
+func (u *gcsUpload) close(context.Context) {
 	u.cancel()
-	if u.stream != nil {
-		_ = u.stream.Close()
-	}
+	u.stream.CloseWithError(context.Canceled)
+	<-u.done
 }

@@ -3,16 +3,14 @@ package blob
 import (
 	"cmp"
 	"context"
-	"errors"
 	"net/http"
 	"os"
 	"sync"
 
-	"cloud.google.com/go/storage"
-	"gocloud.dev/blob/gcsblob"
 	"golang.org/x/oauth2"
 	"golang.org/x/oauth2/google"
 	"google.golang.org/api/option"
+	"google.golang.org/api/storage/v1"
 
 	"gostream/internal/store"
 )
@@ -34,35 +32,32 @@ func OpenGCS(root store.Path, properties map[string]string) (store.Store, error)
 	}
 	ctx := context.WithValue(context.Background(), oauth2.HTTPClient, c.http)
 	authorized := *c.http
-	authorized.Transport = gcsTransport{c.http.Transport}
+	authorized.Transport = storedBytesTransport{c.http.Transport}
 	if !anonymous {
 		find := sync.OnceValues(func() (*google.Credentials, error) { return findGoogleCredentials(ctx, properties) })
 		authorized.Transport = &oauth2.Transport{Base: authorized.Transport, Source: googleIdentity{find, c}}
 	}
-	// Without the first option, the SDK would search for credentials of its own.
-	sdk, err := storage.NewClient(ctx, option.WithoutAuthentication(),
-		option.WithHTTPClient(&authorized), option.WithEndpoint(endpoint+"/storage/v1/"), storage.WithJSONReads())
+	sdk, err := storage.NewService(ctx, option.WithHTTPClient(&authorized), option.WithEndpoint(endpoint+"/storage/v1/"))
 	if err != nil {
 		return nil, err
 	}
-	sdk.SetRetry(storage.WithPolicy(storage.RetryNever))
-	c.objects, err = gcsblob.OpenBucket(ctx, nil, root.Host, &gcsblob.Options{Client: sdk})
-	return &bucket{c, gcs{c, sdk.Bucket(root.Host)}}, err
+	return &bucket{c, &gcs{client: c, objects: sdk.Objects, name: root.Host}}, nil
 }
 
 func findGoogleCredentials(ctx context.Context, properties map[string]string) (*google.Credentials, error) {
 	const keyFile = "auth.service.account.json.keyfile"
 	name := cmp.Or(properties["fs.gs."+keyFile], properties["google.cloud."+keyFile])
 	if name == "" {
-		return google.FindDefaultCredentials(ctx, storage.ScopeReadWrite)
+		return google.FindDefaultCredentials(ctx, storage.DevstorageReadWriteScope)
 	}
 	key, err := os.ReadFile(name)
 	if err != nil {
 		return nil, err
 	}
-	return google.CredentialsFromJSONWithType(ctx, key, google.ServiceAccount, storage.ScopeReadWrite)
+	return google.CredentialsFromJSONWithType(ctx, key, google.ServiceAccount, storage.DevstorageReadWriteScope)
 }
 
+// A googleIdentity looks for credentials when the first request needs them.
 type googleIdentity struct {
 	find   func() (*google.Credentials, error)
 	client *client
@@ -76,19 +71,14 @@ func (i googleIdentity) Token() (token *oauth2.Token, err error) {
 	return token, i.client.noCredentials(err)
 }
 
-type gcsTransport struct{ base http.RoundTripper }
+// A storedBytesTransport keeps GCS from unpacking an object that has Content-Encoding: gzip,
+// which would change its size and void any range. The SDK refuses to set this header itself.
+type storedBytesTransport struct{ base http.RoundTripper }
 
-func (t gcsTransport) RoundTrip(req *http.Request) (*http.Response, error) {
-	// Only the SDK's own resuming of a download names a generation. It never gives up, so ours takes its place.
-	query := req.URL.Query()
-	if query.Has("generation") {
-		return nil, errors.New("the connection broke")
-	}
-	req = req.Clone(req.Context())
-	if query.Get("alt") == "media" {
-		// GCS would otherwise unpack some objects on the way. The SDK's ReadCompressed fails on the JSON API.
+func (t storedBytesTransport) RoundTrip(req *http.Request) (*http.Response, error) {
+	if req.URL.Query().Get("alt") == "media" {
+		req = req.Clone(req.Context())
 		req.Header.Set("Accept-Encoding", "gzip")
 	}
-	restoreKeys(req.URL)
 	return t.base.RoundTrip(req)
 }

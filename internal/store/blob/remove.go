@@ -24,14 +24,14 @@ func (b *bucket) Remove(ctx context.Context, p store.Path) error {
 	if !old.IsDir() {
 		return b.delete(ctx, keyOf(p))
 	}
-	_, filled, err := b.survey(ctx, p)
+	_, filled, err := b.probeDir(ctx, p)
 	if err != nil {
 		return err
 	}
 	if filled {
 		return syscall.ENOTEMPTY
 	}
-	return ignoreMissing(b.cloud.unmarkDir(ctx, keyOf(p)))
+	return b.unmarkDir(ctx, keyOf(p))
 }
 
 func (b *bucket) RemoveAll(ctx context.Context, p store.Path) error {
@@ -40,7 +40,7 @@ func (b *bucket) RemoveAll(ctx context.Context, p store.Path) error {
 		return ignoreMissing(err)
 	}
 	if !old.IsDir() {
-		return ignoreMissing(b.delete(ctx, keyOf(p)))
+		return b.delete(ctx, keyOf(p))
 	}
 	// Some servers keep real directories. So each is removed too, marked or not, and after its contents.
 	dirs := map[string]bool{keyOf(p): true}
@@ -58,7 +58,7 @@ func (b *bucket) RemoveAll(ctx context.Context, p store.Path) error {
 			if o.isMarker {
 				dirs[o.key] = true
 			} else if !o.isDir() {
-				group.Go(func() error { return ignoreMissing(b.delete(ctx, o.key)) })
+				group.Go(func() error { return b.delete(ctx, o.key) })
 			}
 		}
 		return group.Wait()
@@ -67,11 +67,20 @@ func (b *bucket) RemoveAll(ctx context.Context, p store.Path) error {
 		return err
 	}
 	for _, dir := range slices.Backward(slices.Sorted(maps.Keys(dirs))) {
-		if err := ignoreMissing(b.cloud.unmarkDir(ctx, dir)); err != nil {
+		if err := b.unmarkDir(ctx, dir); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// delete succeeds if the object is already gone, as it is when a request is repeated after a lost reply.
+func (b *bucket) delete(ctx context.Context, key string) error {
+	return ignoreMissing(b.cloud.delete(ctx, key))
+}
+
+func (b *bucket) unmarkDir(ctx context.Context, key string) error {
+	return ignoreMissing(b.cloud.unmarkDir(ctx, key))
 }
 
 func ignoreMissing(err error) error {

@@ -2,159 +2,148 @@ package blob
 
 import (
 	"context"
-	"encoding/base64"
 	"errors"
+	"fmt"
+	"io/fs"
+	"net/http"
 	"slices"
 	"time"
 
-	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/aws/aws-sdk-go-v2/service/s3/types"
 	"github.com/aws/smithy-go/encoding/httpbinding"
-	"github.com/aws/smithy-go/middleware"
-	smithyhttp "github.com/aws/smithy-go/transport/http"
 )
 
+// amazon is a bucket on S3, or on a server that speaks its protocol.
 type amazon struct {
 	*client
 	sdk           *s3.Client
 	name          *string
+	conditional   bool  // the server takes If-None-Match on writes
+	equalParts    int64 // the size of every part, or 0 if they may grow
 	encryption    types.ServerSideEncryption
 	encryptionKey *string
 }
 
-func restoreS3Keys(stack *middleware.Stack) error {
-	return stack.Build.Add(middleware.BuildMiddlewareFunc("RestoreKeys", func(
-		ctx context.Context, in middleware.BuildInput, next middleware.BuildHandler,
-	) (middleware.BuildOutput, middleware.Metadata, error) {
-		if u := in.Request.(*smithyhttp.Request).URL; restoreKeys(u) {
-			u.RawPath = httpbinding.EscapePath(u.Path, false) // the form that signatures cover
-		}
-		return next.HandleBuild(ctx, in)
-	}), middleware.After)
-}
-
-// checkS3Listings refuses the replies that would pass for a shorter listing.
-func checkS3Listings(stack *middleware.Stack) error {
-	return stack.Initialize.Add(middleware.InitializeMiddlewareFunc("CheckListings", func(
-		ctx context.Context, in middleware.InitializeInput, next middleware.InitializeHandler,
-	) (middleware.InitializeOutput, middleware.Metadata, error) {
-		out, metadata, err := next.HandleInitialize(ctx, in)
-		switch page, _ := out.Result.(*s3.ListObjectsV2Output); {
-		case err != nil || page == nil:
-		case page.IsTruncated == nil && page.Name == nil && len(page.Contents)+len(page.CommonPrefixes) == 0,
-			slices.ContainsFunc(page.Contents, func(o types.Object) bool { return o.LastModified == nil }):
-			err = notAStore()
-		case !aws.ToBool(page.IsTruncated):
-			page.NextContinuationToken = nil
-		case aws.ToString(page.NextContinuationToken) == "":
-			err = &failure{text: "the server cut the listing short, and does not support ListObjectsV2"}
-		}
-		return out, metadata, err
-	}), middleware.After)
-}
-
-func (*amazon) prepareListing(asFunc) error { return nil }
-
-func (*amazon) describe(o *object, reply asFunc) {
-	var entry types.Object
-	var prefix types.CommonPrefix
-	var download s3.GetObjectOutput
-	switch {
-	case reply(&entry):
-		o.key, o.version = aws.ToString(entry.Key), unquote(aws.ToString(entry.ETag))
-		o.modified = o.modified.Truncate(time.Second) // as in a header
-	case reply(&prefix):
-		o.key = aws.ToString(prefix.Prefix)
-	case reply(&download):
-		o.version, o.isWhole = unquote(aws.ToString(download.ETag)), download.ContentRange == nil
+func (s *amazon) head(ctx context.Context, key string) (object, error) {
+	o, err := fetch(ctx, s.client, func() (*s3.HeadObjectOutput, error) {
+		return s.sdk.HeadObject(ctx, &s3.HeadObjectInput{Bucket: s.name, Key: &key})
+	})
+	if err != nil {
+		return object{}, err
 	}
+	size := value(o.ContentLength)
+	return object{
+		key: key, size: size, isMarker: size == 0 && isDirType(value(o.ContentType)),
+		modified: value(o.LastModified), version: unquote(value(o.ETag)), writeID: o.Metadata[writeIDKey],
+	}, nil
 }
 
-func ifNoneMatch(replace bool) *string {
-	if replace {
-		return nil
-	}
-	return new("*")
-}
-
-func contentMD5(p *part) *string { return new(base64.StdEncoding.EncodeToString(p.md5())) }
-
-func (s *amazon) put(ctx context.Context, key string, content *part, replace bool) error {
-	return s.call(ctx, func() error {
-		_, err := s.sdk.PutObject(ctx, &s3.PutObjectInput{
-			Bucket: s.name, Key: &key, Body: content.content(), ContentMD5: contentMD5(content), IfNoneMatch: ifNoneMatch(replace),
-			ServerSideEncryption: s.encryption, SSEKMSKeyId: s.encryptionKey,
+func (s *amazon) list(ctx context.Context, q listing, token string) (page []object, next string, err error) {
+	reply, err := fetch(ctx, s.client, func() (*s3.ListObjectsV2Output, error) {
+		return s.sdk.ListObjectsV2(ctx, &s3.ListObjectsV2Input{
+			Bucket: s.name, Prefix: optional(q.prefix), Delimiter: optional(q.delimiter),
+			MaxKeys: new(int32(q.pageSize)), ContinuationToken: optional(token),
 		})
+	})
+	// The SDK would let these replies pass for a shorter listing.
+	switch {
+	case err != nil:
+		return nil, "", err
+	case reply.IsTruncated == nil && reply.Name == nil && len(reply.Contents)+len(reply.CommonPrefixes) == 0,
+		slices.ContainsFunc(reply.Contents, func(o types.Object) bool { return o.LastModified == nil }):
+		return nil, "", notAStore()
+	case value(reply.IsTruncated):
+		if next = value(reply.NextContinuationToken); next == "" {
+			return nil, "", errors.New("the server cut the listing short, and does not support ListObjectsV2")
+		}
+	}
+	for _, o := range reply.Contents {
+		modified := o.LastModified.Truncate(time.Second) // as in a header
+		page = append(page, object{key: value(o.Key), size: value(o.Size), modified: modified, version: unquote(value(o.ETag))})
+	}
+	for _, dir := range reply.CommonPrefixes {
+		page = append(page, object{key: value(dir.Prefix)})
+	}
+	return page, next, nil
+}
+
+func (s *amazon) get(ctx context.Context, key string, offset, count int64) (d download, err error) {
+	err = s.try(func() error {
+		o, err := s.sdk.GetObject(ctx, &s3.GetObjectInput{Bucket: s.name, Key: &key, Range: new(rangeHeader(offset, count))})
+		if err == nil {
+			d = download{body: o.Body, version: unquote(value(o.ETag)), isRange: o.ContentRange != nil, isSized: o.ContentLength != nil}
+		}
+		return err
+	})
+	return d, err
+}
+
+func (s *amazon) partSize(number int) int64 {
+	if s.equalParts > 0 {
+		return s.equalParts
+	}
+	return growingPartSize(number)
+}
+
+// create makes the request that creates an object, with the If-None-Match that the target needs.
+// A server that has no such condition is asked for the key first, which leaves a moment for a race.
+func (s *amazon) create(ctx context.Context, to target, request func(ifNoneMatch *string) error) error {
+	if !to.replace && !s.conditional {
+		if _, err := s.head(ctx, to.key); err == nil {
+			return fs.ErrExist
+		} else if !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+	}
+	if to.replace || !s.conditional {
+		return s.call(ctx, func() error { return request(nil) })
+	}
+	err := s.call(ctx, func() error { return request(new("*")) })
+	if status, code := answer(err); status == http.StatusNotImplemented || slices.Contains([]string{"NotImplemented", "InvalidArgument", "InvalidRequest"}, code) {
+		return fmt.Errorf("%w; if the server has no conditional writes, set fs.s3a.%s=false", err, conditionalSetting)
+	}
+	return err
+}
+
+func (s *amazon) put(ctx context.Context, to target, content *part) error {
+	return s.create(ctx, to, func(ifNoneMatch *string) error {
+		_, err := s.sdk.PutObject(ctx, &s3.PutObjectInput{
+			Bucket: s.name, Key: &to.key, Body: content.content(), ContentMD5: new(content.base64MD5()), IfNoneMatch: ifNoneMatch,
+			Metadata: to.metadata(), ServerSideEncryption: s.encryption, SSEKMSKeyId: s.encryptionKey,
+		})
+		return err
+	})
+}
+
+// copyPartSize is far below S3's limit of 5 GiB, so that each request ends well within the timeout.
+const copyPartSize = 256 << 20
+
+func (s *amazon) copy(ctx context.Context, from object, to target) error {
+	source, partSize := new(httpbinding.EscapePath(*s.name+"/"+from.key, false)), s.equalParts
+	if partSize == 0 {
+		partSize = max(copyPartSize, from.size/maxS3Parts+1)
+	}
+	if from.size > partSize {
+		return s.copyInParts(ctx, source, from.size, partSize, to)
+	}
+	return s.call(ctx, func() error {
+		_, err := s.sdk.CopyObject(ctx, &s3.CopyObjectInput{
+			Bucket: s.name, Key: &to.key, CopySource: source, ServerSideEncryption: s.encryption, SSEKMSKeyId: s.encryptionKey,
+		})
+		return err
+	})
+}
+
+func (s *amazon) delete(ctx context.Context, key string) error {
+	return s.call(ctx, func() error {
+		_, err := s.sdk.DeleteObject(ctx, &s3.DeleteObjectInput{Bucket: s.name, Key: &key})
 		return err
 	})
 }
 
 func (s *amazon) markDir(ctx context.Context, key string) error {
-	return s.put(ctx, key+"/", newPart(1), true)
+	return s.put(ctx, markerTarget(key), newPart(1))
 }
 
-// unmarkDir does not first look for the marker, as gocloud would: some servers keep real directories, which have none.
-func (s *amazon) unmarkDir(ctx context.Context, key string) error {
-	return s.call(ctx, func() error {
-		_, err := s.sdk.DeleteObject(ctx, &s3.DeleteObjectInput{Bucket: s.name, Key: new(key + "/")})
-		return err
-	})
-}
-
-type s3Upload struct {
-	*amazon
-	key, id *string
-	replace bool
-	parts   []types.CompletedPart
-}
-
-func (s *amazon) startUpload(ctx context.Context, key string, replace bool) (upload, error) {
-	var started *s3.CreateMultipartUploadOutput
-	err := s.call(ctx, func() (err error) {
-		started, err = s.sdk.CreateMultipartUpload(ctx, &s3.CreateMultipartUploadInput{
-			Bucket: s.name, Key: &key, ServerSideEncryption: s.encryption, SSEKMSKeyId: s.encryptionKey,
-		})
-		return err
-	})
-	if err != nil {
-		return nil, err
-	}
-	if aws.ToString(started.UploadId) == "" { // without one, the requests that follow would write or delete the object itself
-		return nil, errors.New("the server does not support multipart uploads")
-	}
-	return &s3Upload{amazon: s, key: &key, id: started.UploadId, replace: replace}, nil
-}
-
-func (u *s3Upload) send(ctx context.Context, p *part) error {
-	number := new(int32(p.number))
-	return u.call(ctx, func() error {
-		sent, err := u.sdk.UploadPart(ctx, &s3.UploadPartInput{
-			Bucket: u.name, Key: u.key, UploadId: u.id, PartNumber: number, Body: p.content(), ContentMD5: contentMD5(p),
-		})
-		if err == nil {
-			u.parts = append(u.parts, types.CompletedPart{PartNumber: number, ETag: sent.ETag})
-		}
-		return err
-	})
-}
-
-func (u *s3Upload) finish(ctx context.Context, last *part) error {
-	if err := u.send(ctx, last); err != nil {
-		return err
-	}
-	return u.call(ctx, func() error {
-		_, err := u.sdk.CompleteMultipartUpload(ctx, &s3.CompleteMultipartUploadInput{
-			Bucket: u.name, Key: u.key, UploadId: u.id, IfNoneMatch: ifNoneMatch(u.replace),
-			MultipartUpload: &types.CompletedMultipartUpload{Parts: u.parts},
-		})
-		return err
-	})
-}
-
-func (u *s3Upload) abort(ctx context.Context) {
-	_ = u.call(ctx, func() error {
-		_, err := u.sdk.AbortMultipartUpload(ctx, &s3.AbortMultipartUploadInput{Bucket: u.name, Key: u.key, UploadId: u.id})
-		return err
-	})
-}
+func (s *amazon) unmarkDir(ctx context.Context, key string) error { return s.delete(ctx, key+"/") }

@@ -3,13 +3,17 @@ package blob
 import (
 	"cmp"
 	"context"
+	"crypto/tls"
 	"errors"
+	"fmt"
 	"net/http"
+	"net/url"
 	"regexp"
 	"strings"
 	"sync/atomic"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
+	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
 	"github.com/aws/aws-sdk-go-v2/config"
 	"github.com/aws/aws-sdk-go-v2/credentials"
 	"github.com/aws/aws-sdk-go-v2/credentials/processcreds"
@@ -18,10 +22,13 @@ import (
 	endpoints "github.com/aws/smithy-go/endpoints"
 	"github.com/aws/smithy-go/logging"
 	smithyhttp "github.com/aws/smithy-go/transport/http"
-	"gocloud.dev/blob/s3blob"
+	"github.com/dustin/go-humanize"
 
 	"gostream/internal/store"
 )
+
+// conditionalSetting turns off If-None-Match, for servers that refuse it.
+const conditionalSetting = "create.conditional.enabled"
 
 // s3Settings looks up fs.s3a.KEY for one bucket.
 type s3Settings func(key string) string
@@ -40,29 +47,81 @@ func OpenS3(root store.Path, properties map[string]string) (store.Store, error) 
 	if err != nil {
 		return nil, err
 	}
-	cfg, err := config.LoadDefaultConfig(context.Background(), config.WithLogger(logging.Nop{}))
+	options, err := setting.options(c)
 	if err != nil {
-		return nil, c.noCredentials(err)
-	}
-	cfg.Credentials = setting.credentials(c, cfg.Credentials)
-	cfg.Region = cmp.Or(setting("endpoint.region"), cfg.Region, "us-east-1")
-	options := s3.NewFromConfig(cfg).Options()
-	if err := setting.setEndpoint(&options); err != nil {
 		return nil, err
 	}
-	region := &s3Region{resolver: options.EndpointResolverV2}
-	options.EndpointResolverV2, c.reroute = region, region.learn
-	options.HTTPClient, options.Retryer = c.http, aws.NopRetryer{}
-	// Uploads carry a Content-MD5, which servers other than AWS's know too.
-	options.RequestChecksumCalculation = aws.RequestChecksumCalculationWhenRequired
-	options.ResponseChecksumValidation = aws.ResponseChecksumValidationWhenRequired
-
-	s := &amazon{client: c, sdk: s3.New(options), name: &name}
+	s := &amazon{client: c, sdk: s3.New(options), name: &name, conditional: !strings.EqualFold(setting(conditionalSetting), "false")}
 	if s.encryption, s.encryptionKey, err = setting.encryption(); err != nil {
 		return nil, err
 	}
-	c.objects, err = s3blob.OpenBucket(context.Background(), s3.New(options, s3.WithAPIOptions(restoreS3Keys, checkS3Listings)), name, nil)
+	s.equalParts, err = setting.equalParts(hostOf(options.BaseEndpoint))
 	return &bucket{c, s}, err
+}
+
+// options joins the properties with AWS's own configuration, and gives c what it must know of them.
+func (setting s3Settings) options(c *client) (s3.Options, error) {
+	cfg, err := config.LoadDefaultConfig(context.Background(), config.WithLogger(logging.Nop{}))
+	if err != nil {
+		return s3.Options{}, c.noCredentials(err)
+	}
+	options := s3.NewFromConfig(cfg).Options()
+	if err := setting.setEndpoint(&options); err != nil {
+		return options, err
+	}
+	if options.Region = setting.region(hostOf(options.BaseEndpoint), cfg.Region); options.Region != cfg.Region {
+		// Loading makes the clients that fetch a role's credentials from STS, and they need the region too.
+		if cfg, err = config.LoadDefaultConfig(context.Background(), config.WithLogger(logging.Nop{}), config.WithRegion(options.Region)); err != nil {
+			return options, c.noCredentials(err)
+		}
+	}
+	if own, ok := cfg.HTTPClient.(*awshttp.BuildableClient); ok {
+		c.transport.TLSClientConfig = &tls.Config{RootCAs: own.GetTransport().TLSClientConfig.RootCAs} // from AWS_CA_BUNDLE or the profile
+	}
+	region := &s3Region{resolver: options.EndpointResolverV2}
+	options.EndpointResolverV2, c.reroute = region, region.learn
+	options.Credentials, options.HTTPClient, options.Retryer = setting.credentials(c, cfg.Credentials), c.http, aws.NopRetryer{}
+	// Uploads carry a Content-MD5, which servers other than AWS's know too.
+	options.RequestChecksumCalculation = aws.RequestChecksumCalculationWhenRequired
+	options.ResponseChecksumValidation = aws.ResponseChecksumValidationWhenRequired
+	return options, nil
+}
+
+// hostOf returns "" for nil, which stands for AWS's endpoint of the region.
+func hostOf(endpoint *string) string {
+	u, err := url.Parse(aws.ToString(endpoint))
+	if err != nil {
+		return ""
+	}
+	return strings.ToLower(u.Hostname())
+}
+
+// region chooses the region for which requests are signed. AWS's regional endpoints accept only
+// their own; in another server's name it is a guess, which the user's usual region outranks.
+func (setting s3Settings) region(host, usual string) string {
+	var named string
+	if match := regexp.MustCompile(`(?:^|\.)s3(?:-fips)?(?:\.dualstack)?[.-]([a-z]{2,4}(?:-[a-z]+)+-\d+)\.`).FindStringSubmatch(host); match != nil {
+		named = match[1]
+	}
+	if strings.HasSuffix(strings.TrimSuffix(host, ".cn"), ".amazonaws.com") {
+		usual = cmp.Or(named, usual)
+	}
+	return cmp.Or(setting("endpoint.region"), usual, named, "us-east-1")
+}
+
+// equalParts returns the one size of an upload's parts, or 0 if they may grow.
+func (setting s3Settings) equalParts(host string) (int64, error) {
+	text := setting("multipart.size")
+	if text == "" && strings.HasSuffix(host, ".r2.cloudflarestorage.com") {
+		return 64 << 20, nil // R2 refuses parts of several sizes; this is Hadoop's default
+	} else if text == "" {
+		return 0, nil
+	}
+	size, err := humanize.ParseBytes(regexp.MustCompile(`(?i)([kmg])b?$`).ReplaceAllString(text, "${1}i")) // Hadoop's units are binary
+	if err != nil || size > 5<<30 {
+		return 0, fmt.Errorf("fs.s3a.multipart.size is %q: give a size from 5M to 5G", text)
+	}
+	return max(int64(size), 5<<20), nil // S3's smallest part, to which Hadoop rounds up too
 }
 
 func (setting s3Settings) credentials(c *client, usual aws.CredentialsProvider) aws.CredentialsProvider {
@@ -86,13 +145,14 @@ func (setting s3Settings) setEndpoint(options *s3.Options) error {
 	if strings.EqualFold(setting("connection.ssl.enabled"), "false") {
 		scheme = "http"
 	}
-	if text := cmp.Or(setting("endpoint"), aws.ToString(options.BaseEndpoint)); text == "" || text == "s3.amazonaws.com" {
-		options.BaseEndpoint, options.EndpointOptions.DisableHTTPS = nil, scheme == "http" // the host follows from the region
+	const global = "s3.amazonaws.com"
+	endpoint, err := parseEndpoint(cmp.Or(setting("endpoint"), aws.ToString(options.BaseEndpoint), global), scheme)
+	if err != nil {
+		return err
+	}
+	if hostOf(&endpoint) == global { // which serves one region only, so the host must follow from the bucket's
+		options.BaseEndpoint, options.EndpointOptions.DisableHTTPS = nil, strings.HasPrefix(endpoint, "http://")
 	} else {
-		endpoint, err := parseEndpoint(text, scheme)
-		if err != nil {
-			return err
-		}
 		options.BaseEndpoint, options.UsePathStyle = &endpoint, true
 	}
 	if style := setting("path.style.access"); style != "" {

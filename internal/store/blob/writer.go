@@ -3,61 +3,12 @@ package blob
 import (
 	"cmp"
 	"context"
-	"crypto/md5"
 	"errors"
-	"fmt"
-	"hash"
-	"io"
 	"io/fs"
-	"os"
 	"syscall"
 
 	"gostream/internal/store"
 )
-
-// An upload builds one object from parts, which come in order. Nothing shows until it is finished.
-type upload interface {
-	send(ctx context.Context, p *part) error
-	finish(ctx context.Context, last *part) error
-	abort(ctx context.Context)
-}
-
-// partSize doubles every 1,000 parts, so that S3's 10,000 hold more than 5 TiB.
-func partSize(number int) int64 { return 8 << 20 << min((number-1)/1000, 8) }
-
-// A part waits in a nameless temporary file, from which it can be sent again
-// without taking up memory.
-type part struct {
-	number int // from 1
-	size   int64
-	digest hash.Hash
-	file   *os.File // nil while the part is empty
-}
-
-func newPart(number int) *part { return &part{number: number, digest: md5.New()} }
-
-func (p *part) write(data []byte) (err error) {
-	if p.file == nil {
-		if p.file, err = os.CreateTemp("", "gostream-upload-"); err == nil {
-			err = os.Remove(p.file.Name())
-		}
-	}
-	if err == nil {
-		_, err = p.file.Write(data)
-	}
-	if err != nil {
-		return fmt.Errorf("no room to stage the upload (TMPDIR says where): %w", err)
-	}
-	p.digest.Write(data)
-	p.size += int64(len(data))
-	return nil
-}
-
-func (p *part) content() *io.SectionReader { return io.NewSectionReader(p.file, 0, p.size) }
-
-func (p *part) md5() []byte { return p.digest.Sum(nil) }
-
-func (p *part) discard() { _ = p.file.Close() }
 
 func (b *bucket) Create(ctx context.Context, p store.Path, opts store.CreateOptions) (store.Writer, error) {
 	if !opts.Private || p.IsRoot() {
@@ -66,7 +17,7 @@ func (b *bucket) Create(ctx context.Context, p store.Path, opts store.CreateOpti
 		}
 	}
 	ctx, cancel := context.WithCancel(ctx)
-	return &writer{ctx: ctx, cancel: cancel, bucket: b, path: p, replace: opts.Replace, filling: newPart(1)}, nil
+	return &writer{ctx: ctx, cancel: cancel, bucket: b, path: p, target: newTarget(p, opts.Replace), filling: newPart(1)}, nil
 }
 
 // checkVacant spares a long upload that is bound to fail, and keeps a name from
@@ -84,7 +35,7 @@ func (b *bucket) checkVacant(ctx context.Context, p store.Path, replace bool) er
 		return err
 	}
 	for dir := p.Dir(); !dir.IsRoot(); dir = dir.Dir() {
-		if o, err := b.head(ctx, keyOf(dir)); err == nil && !o.isDir() {
+		if o, err := b.cloud.head(ctx, keyOf(dir)); err == nil && !o.isDir() {
 			return syscall.ENOTDIR
 		}
 	}
@@ -93,11 +44,11 @@ func (b *bucket) checkVacant(ctx context.Context, p store.Path, replace bool) er
 
 // A writer fills one part while the one before it is being sent.
 type writer struct {
-	ctx     context.Context
-	cancel  context.CancelFunc
-	bucket  *bucket
-	path    store.Path
-	replace bool
+	ctx    context.Context
+	cancel context.CancelFunc
+	bucket *bucket
+	path   store.Path
+	target target
 
 	filling *part
 	upload  upload     // nil until a second part is needed, and after the end
@@ -107,7 +58,7 @@ type writer struct {
 
 func (w *writer) Write(data []byte) (written int, err error) {
 	for written < len(data) && w.err == nil {
-		room := partSize(w.filling.number) - w.filling.size
+		room := w.bucket.cloud.partSize(w.filling.number) - w.filling.size
 		if room == 0 {
 			w.err = w.sendPart()
 			continue
@@ -120,19 +71,17 @@ func (w *writer) Write(data []byte) (written int, err error) {
 	return written, store.Fail("write", w.path, w.err)
 }
 
+// sendPart starts to send the part that was filling, once the one before it has arrived.
 func (w *writer) sendPart() (err error) {
 	if w.upload == nil {
-		w.upload, err = w.bucket.cloud.startUpload(w.ctx, keyOf(w.path), w.replace)
+		w.upload, err = w.bucket.cloud.startUpload(w.ctx, w.target)
 	}
 	if err = cmp.Or(err, w.wait()); err != nil {
 		return err
 	}
 	full, sending := w.filling, make(chan error, 1)
 	w.filling, w.sending = newPart(full.number+1), sending
-	go func() {
-		defer full.discard()
-		sending <- w.upload.send(w.ctx, full)
-	}()
+	go func() { sending <- w.upload.send(w.ctx, full) }()
 	return nil
 }
 
@@ -145,19 +94,22 @@ func (w *writer) wait() (err error) {
 
 func (w *writer) Commit() error {
 	defer w.Abort()
-	err := cmp.Or(w.err, w.wait(), context.Cause(w.ctx))
+	return store.Fail("write", w.path, w.commit())
+}
+
+func (w *writer) commit() error {
+	if w.err == nil && w.upload != nil {
+		w.err = w.sendPart()
+	}
+	if err := cmp.Or(w.err, w.wait(), context.Cause(w.ctx)); err != nil {
+		return err
+	}
 	// Once the last request is out, cancelling it would leave the outcome unknown.
 	ctx := context.WithoutCancel(w.ctx)
-	switch {
-	case err != nil:
-	case w.upload == nil:
-		err = w.bucket.cloud.put(ctx, keyOf(w.path), w.filling, w.replace)
-	default:
-		if err = w.upload.finish(ctx, w.filling); err == nil {
-			w.upload = nil
-		}
+	if w.upload == nil {
+		return w.bucket.checkOwnWrite(ctx, w.target, w.bucket.cloud.put(ctx, w.target, w.filling))
 	}
-	return store.Fail("write", w.path, err)
+	return w.bucket.checkOwnWrite(ctx, w.target, w.upload.finish(ctx))
 }
 
 func (w *writer) Abort() {
@@ -165,7 +117,30 @@ func (w *writer) Abort() {
 	_ = w.wait()
 	w.filling.discard()
 	if w.upload != nil {
-		w.upload.abort(context.WithoutCancel(w.ctx))
+		w.upload.close(context.WithoutCancel(w.ctx))
 	}
 	w.upload, w.err = nil, fs.ErrClosed
+}
+
+// checkOwnWrite returns the true outcome of a write that ended with err. When the reply to
+// a write is lost, its repeat is refused: the name is taken by then, or the upload is over.
+// The ID in the object tells that apart from another writer's success, even with equal content.
+func (b *bucket) checkOwnWrite(ctx context.Context, to target, err error) error {
+	if status, _ := answer(err); status == 0 && !errors.Is(err, fs.ErrExist) || errors.Is(err, fs.ErrPermission) {
+		return err
+	}
+	switch stored, headErr := b.cloud.head(ctx, to.key); {
+	case headErr == nil && stored.writeID == to.writeID:
+		return nil
+	case headErr == nil, errors.Is(headErr, fs.ErrNotExist), errors.Is(headErr, fs.ErrPermission):
+		return err
+	default:
+		return headErr // "it exists" might be false, and a caller would act on it
+	}
+}
+
+// Copy implements store.Copier.
+func (b *bucket) Copy(ctx context.Context, from store.Info, to store.Path) error {
+	copied := newTarget(to, true)
+	return b.checkOwnWrite(ctx, copied, b.cloud.copy(ctx, object{key: keyOf(from.Path), size: from.Size}, copied))
 }

@@ -1,4 +1,6 @@
-// Package patient waits for a remote store through brief trouble, but never forever.
+// Package patient retries a remote store's requests, and resumes its reads, for a limited time.
+//
+// The limit is a time rather than a number of attempts, and is the same for every store.
 package patient
 
 import (
@@ -14,17 +16,25 @@ import (
 
 const (
 	defaultTimeout = 30 * time.Second
-	// A server that has never answered, or was given up on, gets only this long.
-	briefly    = time.Second
-	firstPause = 20 * time.Millisecond
-	maxPause   = 2 * time.Second
+	// shortTimeout is for a server that has never answered, or was given up on,
+	// so that a mistyped address fails quickly and a dead server is waited for only once.
+	shortTimeout = time.Second
+	firstPause   = 20 * time.Millisecond
+	maxPause     = 2 * time.Second
 )
 
-// A Caller holds the patience that one store gets. It is safe for concurrent use.
+// What a Caller knows of its server.
+const (
+	neverAnswered int32 = iota
+	answering
+	givenUp // until a call ends without a transient failure
+)
+
+// A Caller retries the requests to one store. It is safe for concurrent use.
 type Caller struct {
 	// Timeout is how long a connection may be silent, and how long a failing call is repeated.
-	Timeout   time.Duration
-	answering atomic.Bool
+	Timeout time.Duration
+	server  atomic.Int32
 }
 
 // NewCaller takes its timeout from $GOSTREAM_STORE_TIMEOUT.
@@ -40,41 +50,51 @@ func NewCaller() (*Caller, error) {
 	return &Caller{Timeout: timeout}, nil
 }
 
-type transientError struct{ error }
+type transientError struct {
+	error
+	answered bool
+}
 
 // Transient marks a failure that may pass.
-func Transient(err error) error { return transientError{err} }
+func Transient(err error) error { return transientError{error: err} }
 
-// IsTransient reports whether err is so marked.
+// Busy marks a transient failure that the server itself reported, such as throttling.
+// The server is evidently there, so it gets the whole timeout even on the first call.
+func Busy(err error) error { return transientError{error: err, answered: true} }
+
+// IsTransient reports whether err is marked by Transient or Busy.
 func IsTransient(err error) bool {
 	_, ok := errors.AsType[transientError](err)
 	return ok
 }
 
-// Do repeats call for as long as its failure is Transient and patience lasts.
+// Do repeats call for as long as its failure is transient and the timeout lasts.
+// A request whose reply was lost is thus made twice, which call must allow for.
 func (c *Caller) Do(ctx context.Context, call func() error) error {
 	var firstFailure time.Time
 	for pause := firstPause; ctx.Err() == nil; pause = min(2*pause, maxPause) {
 		start := time.Now()
 		err := call()
-		if !IsTransient(err) {
-			if err == nil {
-				c.answering.Store(true)
+		failure, transient := errors.AsType[transientError](err)
+		if !transient {
+			if ctx.Err() == nil {
+				c.server.Store(answering)
 			}
 			return err
 		}
-		patience := c.Timeout
-		if !c.answering.Load() {
-			patience = briefly
+		if failure.answered {
+			c.server.CompareAndSwap(neverAnswered, answering)
+		}
+		// A call that timed out deserves a second try, unless the server was never there.
+		timeout, failedAt := c.Timeout, time.Now()
+		if c.server.Load() != answering {
+			timeout, failedAt = shortTimeout, start
 		}
 		if firstFailure.IsZero() {
-			// A call that timed out deserves a second try, unless the server was never there.
-			if firstFailure = time.Now(); !c.answering.Load() {
-				firstFailure = start
-			}
+			firstFailure = failedAt
 		}
-		if ctx.Err() == nil && time.Since(firstFailure) >= patience {
-			c.answering.Store(false)
+		if ctx.Err() == nil && time.Since(firstFailure) >= timeout {
+			c.server.CompareAndSwap(answering, givenUp)
 			// Only the text: a caller must not take a connection's EOF for the end of a file.
 			return errors.New(err.Error())
 		}
@@ -92,21 +112,21 @@ func (c *Caller) Dial(ctx context.Context, network, address string) (net.Conn, e
 	if err != nil {
 		return nil, err
 	}
-	return watchedConn{conn, c.Timeout}, nil
+	return deadlineConn{conn, c.Timeout}, nil
 }
 
-// Each call moves both deadlines, since a reply is awaited while a long request is still being sent.
-type watchedConn struct {
+// A deadlineConn moves both deadlines with each call, since a reply is awaited while a long request is still being sent.
+type deadlineConn struct {
 	net.Conn
 	timeout time.Duration
 }
 
-func (c watchedConn) Read(p []byte) (int, error) {
+func (c deadlineConn) Read(p []byte) (int, error) {
 	_ = c.SetDeadline(time.Now().Add(c.timeout))
 	return c.Conn.Read(p)
 }
 
-func (c watchedConn) Write(p []byte) (int, error) {
+func (c deadlineConn) Write(p []byte) (int, error) {
 	_ = c.SetDeadline(time.Now().Add(c.timeout))
 	return c.Conn.Write(p)
 }

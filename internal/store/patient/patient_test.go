@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"io/fs"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -23,10 +24,36 @@ func TestPatienceIsForServersThatHaveAnswered(t *testing.T) {
 				t.Errorf("got %#v after %v, want an opaque error after %v", err, waited, want)
 			}
 		}
-		wantWait(briefly)
+		wantWait(shortTimeout)
 		_ = c.Do(t.Context(), func() error { return nil })
 		wantWait(time.Minute)
-		wantWait(briefly)
+		wantWait(shortTimeout)
+	})
+}
+
+func TestAnyAnswerEarnsTheWholeTimeout(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		failFor := func(c *Caller, span time.Duration, failure error) error {
+			end := time.Now().Add(span)
+			return c.Do(t.Context(), func() error {
+				if time.Now().Before(end) {
+					return failure
+				}
+				return nil
+			})
+		}
+		throttled := &Caller{Timeout: time.Minute}
+		if err := failFor(throttled, 50*time.Second, Busy(io.EOF)); err != nil {
+			t.Errorf("throttled from the first call: %v", err)
+		}
+		if failFor(throttled, 70*time.Second, Busy(io.EOF)) == nil || failFor(throttled, 5*time.Second, Busy(io.EOF)) == nil {
+			t.Error("waited beyond the timeout, or for a server that was given up on")
+		}
+		refused := &Caller{Timeout: time.Minute}
+		_ = refused.Do(t.Context(), func() error { return fs.ErrNotExist })
+		if err := failFor(refused, 50*time.Second, Transient(io.EOF)); err != nil {
+			t.Errorf("after a refusal: %v", err)
+		}
 	})
 }
 

@@ -1,6 +1,6 @@
 version: "2"
 run:
-  build-tags: [disable_grpc_modules, integration]
+  build-tags: [integration]
   allow-parallel-runners: true
 linters:
   default: standard

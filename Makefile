@@ -3,8 +3,8 @@ PREFIX ?= $(if $(filter 0,$(shell id -u)),/usr/local,$(HOME)/.local)
 VERSION := $(shell packaging/version.sh)
 PLATFORMS := linux-amd64 linux-arm64 darwin-amd64 darwin-arm64
 
-# The tags leave out gRPC and a Markdown renderer, whose set-up every start would pay for.
-TAGS := disable_grpc_modules,urfave_cli_no_docs
+# The tag leaves out a Markdown renderer, whose set-up every start would pay for.
+TAGS := urfave_cli_no_docs
 # Builds, tests and linters compile alike, so that the cloud SDKs are compiled once.
 export CGO_ENABLED := 0
 FLAGS = -trimpath -buildvcs=false -tags $(TAGS)

@@ -6,4 +6,4 @@ set -eu
 cd "$(dirname "$0")/.."
 export GOSTREAM_TEST_TOOLS="${GOSTREAM_TEST_TOOLS:-$HOME/.cache/gostream-test}"
 scripts/install-hadoop.sh
-go test -tags realhadoop,disable_grpc_modules,urfave_cli_no_docs -count=1 -timeout=2h ./integration/hadoop "$@"
+go test -tags realhadoop,urfave_cli_no_docs -count=1 -timeout=2h ./integration/hadoop "$@"

@@ -17,8 +17,6 @@ import (
 	"strings"
 	"sync"
 
-	"golang.org/x/sys/unix"
-
 	"gostream/internal/scratch"
 )
 
@@ -30,9 +28,12 @@ const (
 )
 
 // A Folder is a checkpoint on disk, held by one job. It is safe for concurrent use.
+//
+// Should a second job get past the lock, the two can only remove each other's
+// entries: an entry appears whole, and any that has its name has its content.
 type Folder struct {
 	Home string // holds the entries
-	lock *os.File
+	lock *scratch.Lock
 	used sync.Map // by entry name
 }
 
@@ -46,17 +47,10 @@ func Open(dir string) (*Folder, error) {
 	if err != nil && !errors.Is(err, fs.ErrExist) {
 		return nil, err
 	}
-	if f.lock, err = os.OpenFile(filepath.Join(f.Home, lockName), os.O_RDWR|os.O_CREATE, 0o600); err != nil {
+	if f.lock, err = scratch.Acquire(filepath.Join(f.Home, lockName)); err != nil {
 		return nil, err
 	}
-	if err = unix.Flock(int(f.lock.Fd()), unix.LOCK_EX|unix.LOCK_NB); errors.Is(err, unix.EWOULDBLOCK) {
-		err = scratch.ErrInUse
-	} else if err != nil {
-		err = &fs.PathError{Op: "lock", Path: f.lock.Name(), Err: err}
-	} else {
-		err = f.remove(func(name string) bool { return strings.HasPrefix(name, draftPrefix) })
-	}
-	if err != nil {
+	if err := f.remove(func(name string) bool { return strings.HasPrefix(name, draftPrefix) }); err != nil {
 		f.Close()
 		return nil, err
 	}
@@ -64,7 +58,7 @@ func Open(dir string) (*Folder, error) {
 }
 
 // Close lets the next job in.
-func (f *Folder) Close() { f.lock.Close() }
+func (f *Folder) Close() { f.lock.Release() }
 
 // Prune removes the entries that this job has neither made nor asked for.
 func (f *Folder) Prune() error {

@@ -1,7 +1,8 @@
 // Package commit makes a job's output appear whole or not at all.
 //
 // Where a store can rename, the output grows in a hidden folder beside its
-// place and takes its name in one step. On an object store the parts are
+// place and takes its name in one step; a folder that cannot be renamed, such as a
+// mount point, gets its files one by one and _SUCCESS last. On an object store the parts are
 // written in place and _SUCCESS comes last. Standard output gets the parts in
 // order, as they become ready.
 package commit
@@ -13,10 +14,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"path/filepath"
-	"regexp"
-	"strings"
-	"sync"
+	"slices"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -29,12 +27,13 @@ import (
 
 // An Output collects one step's part files. Part and Commit are safe for concurrent use.
 type Output interface {
-	// Part says where an attempt writes the part of this name. With rivals,
+	// Part says where an attempt writes the part of this name. rivals says that
 	// the task may have other attempts, or fail without ending the job.
 	Part(a status.Attempt, name string, rivals bool) task.Part
 	// Commit ends a task, once: with the part that this attempt wrote, or with none if that is zero.
 	Commit(ctx context.Context, a status.Attempt, name string, written task.Part) error
 	// Add copies in a local file, under a relative name that may be taken (fs.ErrExist).
+	// A later -overwrite knows it as the job's.
 	Add(ctx context.Context, local, name string) error
 	// Publish makes the output durable and visible.
 	Publish(ctx context.Context, markSuccess bool) error
@@ -44,6 +43,8 @@ type Output interface {
 
 const (
 	successName = "_SUCCESS"
+	// lostAndFound is at the top of a mounted disk. It stays there.
+	lostAndFound = "lost+found"
 	// FilesName is the folder for files that tasks left and that have no other place.
 	FilesName = "_files"
 )
@@ -58,10 +59,6 @@ type Target struct {
 func (t Target) exists(advice string) error {
 	return fmt.Errorf("Output directory %s already exists; %s", t.Path, advice)
 }
-
-var jobsOwnName = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^(part-([mr]-)?\d{5,}(\.(gz|bz2|deflate|snappy|lz4|zst))?|.*\.crc|` + successName + `|` + claimName + `)$`)
-})
 
 // Check reports whether there is an output to replace, and fails if there is one that must stay.
 func (t Target) Check(ctx context.Context) (replaces bool, err error) {
@@ -80,46 +77,25 @@ func (t Target) Check(ctx context.Context) (replaces bool, err error) {
 	} else if err != nil {
 		return false, t.unwritable(err)
 	}
-	for _, entry := range entries {
-		if name := entry.Path.Base(); entry.IsDir() != (name == FilesName) || !entry.IsDir() && !jobsOwnName().MatchString(name) {
-			return false, t.exists(fmt.Sprintf("-overwrite leaves it alone, because %q in it is not a job's output", name))
-		}
+	entries = slices.DeleteFunc(entries, func(e store.Info) bool {
+		return e.Path.Base() == lostAndFound && t.Path.IsLocal() && t.place().Contains(t.Staging())
+	})
+	written, err := readManifest(ctx, t.Stores, entries)
+	if err != nil {
+		return false, t.unwritable(err)
+	}
+	if name, err := written.firstForeign(ctx, t.Stores, "", entries); err != nil {
+		return false, t.unwritable(err)
+	} else if name != "" {
+		return false, t.exists(fmt.Sprintf("-overwrite leaves it alone, because %q in it is not a job's output", name))
 	}
 	if t.Path.IsLocal() {
-		// Moving a folder takes leave to write it.
+		// Moving a folder takes permission to write it.
 		if err := unix.Access(t.Path.Name, unix.W_OK); err != nil {
 			return false, t.unwritable(err)
 		}
 	}
 	return true, nil
-}
-
-// Spare fails if replacing the output would delete one of these files.
-func (t Target) Spare(inputs []store.Info) error {
-	output := t.resolve(t.Path)
-	for _, input := range inputs {
-		if output.Contains(t.resolve(input.Path)) || t.Path.Contains(input.Path) {
-			return t.exists(fmt.Sprintf("-overwrite leaves it alone, because it holds the input %s", input.Path))
-		}
-	}
-	return nil
-}
-
-// resolve returns the one name of a file that links or schemes give several.
-func (t Target) resolve(p store.Path) store.Path {
-	name, ok := t.Stores.LocalName(p)
-	if !ok {
-		// Such as s3 and s3a, or a name node with and without its port: too wide a match only refuses more.
-		host, _, _ := strings.Cut(p.Host, ":")
-		if host, _, _ = strings.Cut(host, "@"); t.Stores.CanRename(p) {
-			host = ""
-		}
-		return store.Path{Scheme: "remote", Host: host, Name: p.Name}
-	}
-	if real, err := filepath.EvalSymlinks(name); err == nil {
-		name = real
-	}
-	return store.Local(name)
 }
 
 func (t Target) unwritable(err error) error {

@@ -140,7 +140,7 @@ func TestFolderThatAppearsMeanwhileStays(t *testing.T) {
 func TestOverwriteTakesOnlyAJobsOutput(t *testing.T) {
 	for name, want := range map[string]bool{
 		"out/part-00000": true, "out/part-r-00001.gz": true, "out/.part-00000.crc": true, "out/_files/t/x": true,
-		"out": false, "out/notes.txt": false, "out/part-00000.bak": false, "out/part-00000/x": false, "out/_files": false,
+		"out/notes.crc": false, "out/.output-manifest": false, "out": false, "out/notes.txt": false, "out/part-00000.bak": false, "out/part-00000/x": false, "out/_files": false,
 	} {
 		target := newTarget(t, true, files{name: ""})
 		if replaces, err := target.Check(t.Context()); replaces != want || (err == nil) != want {

@@ -2,10 +2,9 @@ package commit
 
 import (
 	"context"
-	"fmt"
 	"io/fs"
+	"slices"
 	"strings"
-	"sync"
 
 	"gostream/internal/status"
 	"gostream/internal/store"
@@ -39,52 +38,36 @@ func (d *draft) Commit(ctx context.Context, _ status.Attempt, name string, writt
 	}
 	d.parts.add(name)
 	if place := d.dir.Join(name); written.Path != place {
+		if place.Dir() != d.dir {
+			if err := d.stores.MkdirAll(ctx, place.Dir()); err != nil {
+				return err
+			}
+		}
 		return d.stores.Rename(ctx, written.Path, place)
 	}
 	return nil
 }
 
 func (d *draft) Add(ctx context.Context, local, name string) error {
-	return addFile(ctx, d.stores, d.dir, local, name)
+	err := addFile(ctx, d.stores, d.dir, local, name)
+	if err == nil {
+		d.parts.add(name)
+	}
+	return err
 }
 
+// addFile copies a local file into an output, unless its name is one that the commit needs.
 func addFile(ctx context.Context, stores *store.Stores, dir store.Path, local, name string) error {
-	if top, _, _ := strings.Cut(name, "/"); top == successName || top == claimName {
+	if top, _, _ := strings.Cut(name, "/"); slices.Contains([]string{successName, claimName, store.ManifestName, innerStagingName, lostAndFound}, top) {
 		return fs.ErrExist
 	}
 	return copyIn(ctx, stores, local, dir.Join(name))
 }
 
-// A partList remembers the committed parts.
-type partList struct {
-	mu    sync.Mutex
-	names []string
-}
-
-func (l *partList) add(name string) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.names = append(l.names, name)
-}
-
-// verify fails if something removed a part while the job ran.
-func (l *partList) verify(ctx context.Context, stores *store.Stores, dir store.Path) error {
-	entries, err := stores.List(ctx, dir)
-	if err != nil {
-		return err
-	}
-	present := make(map[string]bool, len(entries))
-	for _, entry := range entries {
-		present[entry.Path.Base()] = true
-	}
-	for _, name := range l.names {
-		if !present[name] {
-			return fmt.Errorf("%s was removed while the job ran", dir.Join(name))
-		}
-	}
-	return nil
-}
-
 func markSuccess(ctx context.Context, stores *store.Stores, dir store.Path) error {
-	return writeFile(ctx, stores, dir.Join(successName), store.CreateOptions{Private: true}, strings.NewReader(""))
+	return createEmpty(ctx, stores, dir.Join(successName))
+}
+
+func createEmpty(ctx context.Context, stores *store.Stores, p store.Path) error {
+	return writeFile(ctx, stores, p, store.CreateOptions{Private: true}, strings.NewReader(""))
 }

@@ -4,11 +4,10 @@
 package scratch
 
 import (
+	"crypto/rand"
 	"errors"
 	"fmt"
-	"hash/crc32"
 	"io/fs"
-	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"strings"
@@ -16,18 +15,18 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// ErrInUse means that a living process holds the folder.
-var ErrInUse = errors.New("in use by another job")
-
 const (
-	lockName      = "lock"
+	lockName = "lock"
+	// companionName is a link to a claimed folder elsewhere; see Adopt.
 	companionName = "companion"
+	// removedPrefix starts the name of an entry that is being deleted.
+	removedPrefix = "removed-"
 )
 
 // A Dir is a locked folder.
 type Dir struct {
 	Path string
-	lock *os.File
+	lock *Lock
 }
 
 // Root is the folder for scratch on this machine: the user's choice, $TMPDIR,
@@ -41,12 +40,6 @@ func Root(chosen string) (string, error) {
 	return "/var/tmp", nil
 }
 
-// Host names this machine in a file name. Locks on a shared disk may not reach other machines.
-func Host() string {
-	name, _ := os.Hostname() // without one, all nameless machines count as the same
-	return fmt.Sprintf("%08x", crc32.ChecksumIEEE([]byte(name)))
-}
-
 // New makes a private hidden folder in parent, after clearing those that killed runs left there.
 func New(parent string) (*Dir, error) {
 	if err := os.MkdirAll(parent, 0o700); err != nil {
@@ -56,7 +49,7 @@ func New(parent string) (*Dir, error) {
 	sweep(parent, prefix)
 	for {
 		// Another run's sweep can take the folder before it is locked.
-		d, err := Claim(filepath.Join(parent, fmt.Sprintf("%s%08x", prefix, rand.Uint32())), 0o700)
+		d, err := Claim(filepath.Join(parent, prefix+uniqueName()), 0o700)
 		if !errors.Is(err, ErrInUse) {
 			return d, err
 		}
@@ -75,12 +68,12 @@ func sweep(parent, prefix string) {
 		if !strings.HasPrefix(name, prefix) {
 			continue
 		}
-		stale, err := lock(filepath.Join(parent, name), false)
-		if err != nil {
+		stale, ok := abandoned(filepath.Join(parent, name))
+		if !ok {
 			continue
 		}
 		if target, err := os.Readlink(filepath.Join(stale.Path, companionName)); err == nil {
-			if companion, err := lock(target, false); err == nil {
+			if companion, ok := abandoned(target); ok {
 				companion.Remove()
 			}
 		}
@@ -88,12 +81,40 @@ func sweep(parent, prefix string) {
 	}
 }
 
+// abandoned locks a folder whose job was killed on this machine.
+func abandoned(path string) (d *Dir, ok bool) {
+	if !isOwnFolder(path) {
+		return nil, false
+	}
+	l, locked, err := flock(filepath.Join(path, lockName))
+	if err != nil {
+		return nil, false
+	}
+	if !locked || l.holder().elsewhere() {
+		l.Release()
+		return nil, false
+	}
+	return &Dir{path, l}, true
+}
+
+func isOwnFolder(path string) bool {
+	var st unix.Stat_t
+	return unix.Lstat(path, &st) == nil && st.Mode&unix.S_IFMT == unix.S_IFDIR && int(st.Uid) == os.Getuid()
+}
+
+// uniqueName has 50 random bits, and is short because a socket's path may hold it.
+func uniqueName() string { return strings.ToLower(rand.Text()[:10]) }
+
 // Claim makes and locks the folder of this very name, in place of one that a killed run left.
+// Since a Lock can be lost, what must not mix with another job's files belongs in a Subfolder.
 func Claim(path string, mode fs.FileMode) (*Dir, error) {
 	err := os.Mkdir(path, mode)
 	if errors.Is(err, fs.ErrExist) {
+		if !isOwnFolder(path) {
+			return nil, ErrInUse
+		}
 		var stale *Dir
-		if stale, err = lock(path, false); err != nil {
+		if stale, err = lock(path); err != nil {
 			return nil, err
 		}
 		stale.Remove()
@@ -104,31 +125,26 @@ func Claim(path string, mode fs.FileMode) (*Dir, error) {
 	if err != nil {
 		return nil, err
 	}
-	return lock(path, true)
+	return lock(path)
 }
 
-// lock takes a folder of this user's. One that the caller has just made is its own even where locks do not work.
-func lock(path string, made bool) (*Dir, error) {
-	var st unix.Stat_t
-	if unix.Lstat(path, &st) != nil || st.Mode&unix.S_IFMT != unix.S_IFDIR || !made && int(st.Uid) != os.Getuid() {
-		return nil, ErrInUse
-	}
-	name := filepath.Join(path, lockName)
-	f, err := os.OpenFile(name, os.O_RDWR|os.O_CREATE|unix.O_NOFOLLOW, 0o600)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, ErrInUse
-	} else if err != nil {
+func lock(path string) (*Dir, error) {
+	l, err := Acquire(filepath.Join(path, lockName))
+	if err != nil {
 		return nil, err
 	}
-	err = unix.Flock(int(f.Fd()), unix.LOCK_EX|unix.LOCK_NB)
-	// The holder before may have removed the folder between the open and the lock.
-	held, _ := f.Stat()
-	named, _ := os.Lstat(name)
-	if errors.Is(err, unix.EWOULDBLOCK) || err != nil && !made || !os.SameFile(held, named) {
-		f.Close()
-		return nil, ErrInUse
+	return &Dir{path, l}, nil
+}
+
+// Subfolder has create make a folder whose name no other job has, and then removes all else in d.
+// So of several jobs that each believe they hold d, at most one keeps its subfolder.
+func (d *Dir) Subfolder(create func(path string) error) error {
+	name := uniqueName()
+	if err := create(d.Join(name)); err != nil {
+		return err
 	}
-	return &Dir{path, f}, nil
+	d.clear(name)
+	return nil
 }
 
 // Adopt has a claimed folder elsewhere cleared along with d, should the process be killed.
@@ -139,17 +155,30 @@ func (d *Dir) Adopt(other *Dir) error {
 // Join returns the name of something in the folder.
 func (d *Dir) Join(names ...string) string { return filepath.Join(d.Path, filepath.Join(names...)) }
 
-// Remove deletes the folder. Whatever resists is left to a later sweep.
+// Remove deletes the folder, unless another job has taken it over. Whatever resists is left to a later sweep.
 func (d *Dir) Remove() {
+	if d.lock.inPlace() {
+		d.clear("")
+		os.Remove(d.Join(lockName))
+	}
+	d.lock.Release() // NFS keeps a placeholder for a removed file until it is closed
+	os.Remove(d.Path)
+}
+
+// clear deletes all but the lock and keep. Each entry first loses its name, so
+// that a job that still uses it finds all of it or nothing.
+func (d *Dir) clear(keep string) {
 	entries, _ := os.ReadDir(d.Path)
 	for _, entry := range entries {
-		if entry.Name() != lockName {
-			RemoveAll(d.Join(entry.Name()))
+		if entry.Name() == lockName || entry.Name() == keep {
+			continue
 		}
+		path := d.Join(entry.Name())
+		if removed := d.Join(removedPrefix + uniqueName()); entry.IsDir() && os.Rename(path, removed) == nil {
+			path = removed
+		}
+		RemoveAll(path)
 	}
-	os.Remove(d.Join(lockName))
-	d.lock.Close() // NFS keeps a placeholder for a removed file until it is closed
-	os.Remove(d.Path)
 }
 
 // RemoveAll deletes a tree, even where programs made its folders read-only.

@@ -20,7 +20,7 @@ func exists(path string) bool {
 }
 
 // abandon does to d what the death of its process would.
-func abandon(d *Dir) { d.lock.Close() }
+func abandon(d *Dir) { d.lock.Release() }
 
 func TestNewClearsOnlyWhatKilledRunsLeft(t *testing.T) {
 	parent := t.TempDir()

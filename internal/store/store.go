@@ -27,6 +27,9 @@ var (
 	ErrRoot = errors.New("refusing to remove the root of a store")
 )
 
+// ManifestName is the file in which a job lists what else it wrote in its output. It holds no data, so wildcards and merges pass it over.
+const ManifestName = ".output-manifest"
+
 // Info describes a file or directory.
 type Info struct {
 	Path                Path

@@ -94,7 +94,7 @@ func (s *shell) glob(pattern string, side side) ([]item, error) {
 	}
 	dir, err := s.parse(fixed, side)
 	if store.HasWildcards(pattern) {
-		matches = slices.DeleteFunc(matches, isChecksum)
+		matches = slices.DeleteFunc(matches, func(m store.Info) bool { return isChecksum(m) || m.Path.Base() == store.ManifestName })
 	}
 	var items []item
 	for _, match := range matches {

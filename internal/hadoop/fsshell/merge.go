@@ -61,7 +61,7 @@ func (s *shell) filesToMerge(sources []item) (files []item, err error) {
 			}
 			if entry.IsDir() {
 				s.warnf("`%s': Is a directory, and was skipped; name it as a source to merge its files too", entry.name)
-			} else {
+			} else if entry.Path.Base() != store.ManifestName {
 				files = append(files, entry)
 			}
 		}

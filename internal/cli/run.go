@@ -13,6 +13,7 @@ import (
 
 	"golang.org/x/term"
 
+	"gostream/internal/cluster"
 	"gostream/internal/cluster/slurm"
 	"gostream/internal/job"
 	"gostream/internal/status"
@@ -56,11 +57,11 @@ func (p plan) cluster() runner.Cluster {
 	return nil
 }
 
-// work serves a job on a cluster's node. Slurm starts it there.
+// work serves a job on a cluster's node.
 func (in *invocation) work() int {
 	ctx, release := watchSignals()
 	defer release()
-	if err := slurm.Work(ctx, in.stdin, in.stdout); err != nil {
+	if err := cluster.Work(ctx, in.stdin, in.stdout); err != nil {
 		return in.fail(exitFailure, "worker: %v", err)
 	}
 	return 0

@@ -7,19 +7,26 @@ import (
 	"os"
 	"os/exec"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"time"
+
+	"gostream/internal/cluster"
 )
 
-// askTime bounds a question to the controller.
-const askTime = 20 * time.Second
+const (
+	// queryTimeout is twice Slurm's default MessageTimeout, after which its commands give up by themselves.
+	queryTimeout = 20 * time.Second
+	// releaseTimeout is how long the job's end waits for the controller.
+	releaseTimeout = 3 * time.Second
+)
 
 // An allocation is the Slurm job in which the workers run.
 type allocation struct {
 	id     string
-	memory memoryGrant
-	salloc *process // nil if the allocation is the user's
+	grant  cluster.Grant
+	salloc *cluster.Process // nil if the allocation is the user's
 
 	mu    sync.Mutex
 	asked time.Time
@@ -44,7 +51,7 @@ func (a *allocation) acquire(ctx context.Context, o Options, note func(string)) 
 		}
 	}
 	if a.id = os.Getenv("SLURM_JOB_ID"); a.id != "" {
-		a.memory = parseMemoryGrant(os.Getenv("SLURM_MEM_PER_NODE"), os.Getenv("SLURM_MEM_PER_CPU"))
+		a.grant = parseGrant(os.Getenv("SLURM_MEM_PER_NODE"), os.Getenv("SLURM_MEM_PER_CPU"))
 		return nil
 	}
 	options, err := sallocOptions(o)
@@ -55,10 +62,10 @@ func (a *allocation) acquire(ctx context.Context, o Options, note func(string)) 
 }
 
 // release gives back an allocation of gostream's own. If the controller is slow, salloc goes on trying alone.
-func (a *allocation) release(patience time.Duration) {
+func (a *allocation) release() {
 	if a.salloc != nil {
-		a.salloc.stdin.Close()
-		a.salloc.await(patience)
+		a.salloc.Stdin.Close()
+		a.salloc.Await(releaseTimeout)
 	}
 }
 
@@ -81,7 +88,7 @@ func (a *allocation) ask(ctx context.Context) (jobState, error) {
 	}
 	name, nodeList := findJob(listing, a.id)
 	if !slices.Contains([]string{"RUNNING", "CONFIGURING", "SUSPENDED", "STOPPED", "RESIZING", "SIGNALING"}, name) {
-		return jobState{}, fmt.Errorf("%w: job %s %s", errEnded, a.id, ending(name))
+		return jobState{}, fmt.Errorf("%w: job %s %s", errEnded, a.id, describeEnd(name))
 	}
 	names, err := query(ctx, "scontrol", "show", "hostnames", nodeList)
 	return jobState{name, strings.Fields(names)}, err
@@ -97,7 +104,7 @@ func findJob(listing, id string) (state, nodeList string) {
 	return "", ""
 }
 
-func ending(state string) string {
+func describeEnd(state string) string {
 	switch state {
 	case "":
 		return "is unknown to Slurm; if SLURM_JOB_ID is left from an earlier one, unset it"
@@ -117,16 +124,22 @@ func ending(state string) string {
 func (s jobState) suspended() bool { return s.name == "SUSPENDED" || s.name == "STOPPED" }
 
 func query(ctx context.Context, name string, args ...string) (string, error) {
-	ctx, cancel := context.WithTimeout(ctx, askTime)
-	defer cancel()
-	cmd := exec.CommandContext(ctx, name, args...)
-	var stderr tail
-	cmd.Env, cmd.Stderr, cmd.WaitDelay = clientEnviron(), &stderr, time.Second
-	out, err := cmd.Output()
-	if err != nil {
-		return "", fmt.Errorf("%s: %w: %s", name, err, &stderr)
+	cmd := exec.Command(name, args...)
+	cmd.Env = clientEnviron()
+	out, err := cluster.Output(ctx, cmd, queryTimeout)
+	return string(out), err
+}
+
+// parseGrant reads Slurm's variables for memory, in MiB. It sets one, or none where it does not count memory.
+func parseGrant(perNode, perCPU string) cluster.Grant {
+	bytes := func(text string) int64 {
+		n, err := strconv.ParseUint(text, 10, 28)
+		if err != nil {
+			return 0
+		}
+		return int64(n) << 20
 	}
-	return string(out), nil
+	return cluster.Grant{CPUsVariable: "SLURM_CPUS_ON_NODE", Memory: bytes(perNode), MemoryPerCPU: bytes(perCPU)}
 }
 
 // srun prepares a step that has all the allocation's share of one node.

@@ -1,11 +1,4 @@
-// Package slurm runs task attempts on the nodes of one Slurm allocation.
-//
-// The job's own process, the driver, starts one long-lived worker on each node
-// with srun, and talks to it over srun's stdin and stdout. Tasks therefore cost
-// the controller nothing. Slurm notices a dead node late or never, so each side
-// sends heartbeats and acts on the other's silence.
-//
-// The package only reports what was lost. The scheduler decides what runs again.
+// Package slurm starts and watches workers on the nodes of one Slurm allocation, with one srun for each.
 package slurm
 
 import (
@@ -15,26 +8,22 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"sync"
+	"slices"
+	"strings"
 	"time"
 
 	"golang.org/x/sync/errgroup"
-	"golang.org/x/sys/unix"
 
+	"gostream/internal/cluster"
 	"gostream/internal/task"
 )
 
 const (
 	// startsAtOnce spares the controller a thousand requests in one instant.
 	startsAtOnce = 64
-	// filesPerNode is srun's three pipes and the handle of its process.
-	filesPerNode = 4
-	spareFiles   = 128
 	// slowStart is how long workers may take before the user is told what the job waits for.
 	slowStart = 5 * time.Second
 )
-
-var errClosed = errors.New("the cluster is closed")
 
 // Options describe the allocation to ask for. Inside one they are not used.
 type Options struct {
@@ -42,51 +31,49 @@ type Options struct {
 	Extra string // more options for salloc, as in a shell
 }
 
-// A Cluster is a set of workers. Run is safe for concurrent use, between Start and Close.
+// A Cluster is the workers in an allocation. Nodes and Run may be called between Start and Close.
 type Cluster struct {
 	options Options
-	pace    pace
-	ctx     context.Context // done once closed
-	stop    context.CancelCauseFunc
 	alloc   allocation
-	site    task.Site
-	nodes   map[string]*node
-	list    []task.Node
-
-	mu    sync.Mutex
-	sruns map[*process]bool // true while worth waiting for
+	binary  string // gostream, where every node sees it
+	pool    *cluster.Pool
 }
 
 // New does nothing yet.
-func New(o Options) *Cluster {
-	c := &Cluster{options: o, pace: normalPace(), nodes: map[string]*node{}, sruns: map[*process]bool{}}
-	c.ctx, c.stop = context.WithCancelCause(context.Background())
-	return c
-}
+func New(o Options) *Cluster { return &Cluster{options: o} }
 
 // Name is the executor's.
 func (c *Cluster) Name() string { return "slurm" }
 
 // Nodes lists those on which a worker started.
-func (c *Cluster) Nodes() []task.Node { return c.list }
+func (c *Cluster) Nodes() []task.Node {
+	nodes, _ := c.pool.Nodes()
+	return nodes
+}
+
+// Run is the pool's.
+func (c *Cluster) Run(ctx context.Context, spec task.Spec, live *task.Live) (task.Result, error) {
+	return c.pool.Run(ctx, spec, live)
+}
 
 // Start returns once every node is ready, or left out because Slurm cannot start a worker there.
 func (c *Cluster) Start(ctx context.Context, site task.Site, note func(string)) error {
-	c.site = site
+	c.pool, c.binary = cluster.NewPool(c, site), filepath.Join(site.WorkDir, "gostream")
+	defer c.pool.Seal()
 	// Before the queue, where gostream may wait until its binary has been replaced.
-	if err := install(c.binary()); err != nil {
+	if err := install(c.binary); err != nil {
 		return fmt.Errorf("copy gostream to the work folder: %w", err)
 	}
 	if err := c.alloc.acquire(ctx, c.options, note); err != nil {
 		return err
 	}
-	defer context.AfterFunc(ctx, func() { c.stop(context.Cause(ctx)) })()
-	state, err := c.alloc.state(c.ctx)
+	defer context.AfterFunc(ctx, func() { c.pool.Stop(context.Cause(ctx)) })()
+	state, err := c.alloc.state(ctx)
 	if err == nil {
-		err = checkFileLimit(len(state.nodes))
+		err = cluster.CheckFileLimit(len(state.nodes))
 	}
 	if err == nil {
-		err = c.startWorkers(state.nodes, note)
+		err = c.startWorkers(c.pool.Context(), state.nodes, note)
 	}
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
@@ -94,103 +81,84 @@ func (c *Cluster) Start(ctx context.Context, site task.Site, note func(string)) 
 	return err
 }
 
-func (c *Cluster) startWorkers(names []string, note func(string)) error {
+func (c *Cluster) startWorkers(ctx context.Context, names []string, note func(string)) error {
 	slow := time.AfterFunc(slowStart, func() { note("waiting for the nodes of Slurm job " + c.alloc.id) })
 	defer slow.Stop()
-	nodes, failures := make([]*node, len(names)), make([]error, len(names))
+	failures := make([]error, len(names))
 	var starts errgroup.Group
 	starts.SetLimit(startsAtOnce)
 	for i, name := range names {
-		t := newTerm()
-		n := &node{Cluster: c, name: name, current: t}
 		starts.Go(func() error {
-			err := n.start(t, true)
-			if err == nil {
-				nodes[i] = n
-				c.mu.Lock()
-				defer c.mu.Unlock()
-				c.nodes[name] = n
-				return nil
-			}
-			failures[i] = fmt.Errorf("node %s: %w", name, err)
-			if _, fatal := errors.AsType[siteError](err); fatal {
-				c.stop(failures[i])
-			} else {
-				c.abandon(t.srun)
-			}
+			failures[i] = c.join(name)
 			return nil
 		})
 	}
 	_ = starts.Wait()
-	if c.ctx.Err() != nil {
-		return context.Cause(c.ctx)
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
 	}
-	if len(c.nodes) == 0 {
-		if _, err := c.alloc.state(c.ctx); errors.Is(err, errEnded) {
+	failures = slices.DeleteFunc(failures, func(err error) bool { return err == nil })
+	nodes, _ := c.pool.Nodes()
+	if len(nodes) == 0 {
+		if _, err := c.alloc.state(ctx); errors.Is(err, errEnded) {
 			return err
 		}
 		return fmt.Errorf("no worker started in Slurm job %s: %w", c.alloc.id, errors.Join(failures[:min(1, len(failures))]...))
 	}
+	for _, err := range failures {
+		note("going on without " + err.Error())
+	}
 	slots := 0
-	for i, n := range nodes {
-		if n == nil {
-			note("going on without " + failures[i].Error())
-			continue
-		}
-		c.list = append(c.list, task.Node{Name: n.name, Slots: n.current.slots})
-		slots += n.current.slots
-		go n.serve(n.current)
+	for _, n := range nodes {
+		slots += n.Slots
 	}
-	note(fmt.Sprintf("running in Slurm job %s: nodes=%d, slots=%d", c.alloc.id, len(c.list), slots))
+	note(fmt.Sprintf("running in Slurm job %s: nodes=%d, slots=%d", c.alloc.id, len(nodes), slots))
 	return nil
 }
 
-// Run runs an attempt on the node that spec.Attempt names. Besides ctx's cause
-// and a *task.Failure, its error may wrap task.ErrLost, after which the node
-// gets a new worker, or task.ErrNodeGone. Any other means that the allocation has ended.
-func (c *Cluster) Run(ctx context.Context, spec task.Spec, live *task.Live) (task.Result, error) {
-	return c.nodes[spec.Attempt.Node].run(ctx, spec, live)
+// join adds a node to the pool. A fault that the user must mend stops all the others too.
+func (c *Cluster) join(node string) error {
+	_, err := c.pool.Join(node)
+	if err == nil {
+		return nil
+	}
+	if strings.Contains(err.Error(), "execve()") {
+		err = &cluster.SetupError{Err: fmt.Errorf("cannot run gostream from the work folder; %s: %w", cluster.WorkDirAdvice, err)}
+	}
+	err = fmt.Errorf("node %s: %w", node, err)
+	if _, fatal := errors.AsType[*cluster.SetupError](err); fatal {
+		c.pool.Stop(err)
+	}
+	return err
 }
 
-// Close dismisses the workers, gives those that still answer a moment to clean up, and releases the allocation.
+// Launch prepares a step that has all the allocation's share of the node.
+func (c *Cluster) Launch(_ context.Context, node string) (cluster.Launch, error) {
+	return cluster.Launch{Command: c.alloc.srun(node, c.binary, "worker"), Withheld: stepVariables(), Grant: c.alloc.grant}, nil
+}
+
+// Inspect asks the controller whether the allocation runs, and still has the node.
+func (c *Cluster) Inspect(ctx context.Context, node string) (suspended bool, err error) {
+	state, err := c.alloc.state(ctx)
+	switch {
+	case errors.Is(err, errEnded):
+		return false, err
+	case err == nil && !slices.Contains(state.nodes, node):
+		return false, fmt.Errorf("%w: Slurm took %s out of the allocation", task.ErrNodeGone, node)
+	}
+	return state.suspended(), nil
+}
+
+// Release does nothing: an allocation is given back whole.
+func (c *Cluster) Release(context.Context, string) {}
+
+// Close dismisses the workers and releases the allocation.
 func (c *Cluster) Close() error {
-	c.stop(errClosed)
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	deadline := time.Now().Add(c.pace.close)
-	for p, answers := range c.sruns {
-		if !answers || !p.await(time.Until(deadline)) {
-			p.kill()
-		}
+	if c.pool != nil {
+		c.pool.Close()
 	}
-	clear(c.sruns)
-	c.alloc.release(c.pace.close)
+	c.alloc.release()
 	return nil
-}
-
-func (c *Cluster) binary() string { return filepath.Join(c.site.WorkDir, "gostream") }
-
-func (c *Cluster) launch(node string) (*process, error) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.ctx.Err() != nil {
-		return nil, context.Cause(c.ctx)
-	}
-	p, err := startProcess(c.alloc.srun(node, c.binary(), "worker"), nil)
-	if err != nil {
-		return nil, err
-	}
-	c.sruns[p] = true
-	return p, nil
-}
-
-// abandon leaves a hung worker until Close. Should it wake before, it finds its stdin closed and cleans up.
-func (c *Cluster) abandon(p *process) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.sruns[p] {
-		c.sruns[p] = false
-	}
 }
 
 // install puts this program at path, by a link where the disk allows.
@@ -213,15 +181,4 @@ func install(path string) error {
 	}
 	_, err = io.Copy(to, from)
 	return errors.Join(err, to.Close())
-}
-
-func checkFileLimit(nodes int) error {
-	var limit unix.Rlimit
-	if err := unix.Getrlimit(unix.RLIMIT_NOFILE, &limit); err != nil {
-		return err
-	}
-	if need := uint64(nodes*filesPerNode + spareFiles); limit.Cur < need {
-		return fmt.Errorf("%d nodes take %d open files, but ulimit -Hn allows %d", nodes, need, limit.Cur)
-	}
-	return nil
 }

@@ -4,6 +4,8 @@ import (
 	"os"
 	"slices"
 	"strings"
+
+	"gostream/internal/cluster"
 )
 
 // exported is all of the driver's environment that Slurm carries to a node,
@@ -21,29 +23,9 @@ func clientEnviron() []string {
 	})
 }
 
-// onNode returns the driver's environment as it should be on a node, where Slurm gave the worker own.
-func onNode(driver, own []string) []string {
-	set := make(map[string]bool, len(own))
-	for _, pair := range own {
-		name, _, _ := strings.Cut(pair, "=")
-		set[name] = true
-	}
-	return append(slices.DeleteFunc(slices.Clone(driver), func(pair string) bool {
-		name, _, _ := strings.Cut(pair, "=")
-		return set[name] || hasAnyPrefix(name, "SLURM_", "SLURMD_")
-	}), own...)
-}
-
-// adopt gives this process the variables, since the stores' libraries look there for credentials.
-func adopt(environ []string) error {
-	for _, pair := range environ {
-		if name, value, _ := strings.Cut(pair, "="); name != "" {
-			if err := os.Setenv(name, value); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
+// stepVariables names those that describe the driver's own step or node. Slurm sets the worker's.
+func stepVariables() []string {
+	return cluster.Variables(func(name, _ string) bool { return hasAnyPrefix(name, "SLURM_", "SLURMD_") })
 }
 
 func hasAnyPrefix(s string, prefixes ...string) bool {

@@ -10,11 +10,13 @@ import (
 	"strings"
 
 	"github.com/google/shlex"
+
+	"gostream/internal/cluster"
 )
 
 // holdScript runs salloc, and ends it when stdin closes, even while it is
 // queued. It takes SIGHUP: a SIGTERM as its command ends can leave salloc spinning.
-// With SIGPIPE it could die of its farewell to a killed gostream, and keep the nodes.
+// With SIGPIPE it could die of its last message to a killed gostream, and keep the nodes.
 const holdScript = `trap '' PIPE
 exec 3<&0
 { while read -r _; do :; done <&3; kill -s HUP 0; } >/dev/null 2>&1 &
@@ -55,7 +57,7 @@ func choosesCPUs(word string) bool {
 // hold asks for an allocation and waits for it. It lasts until a.release.
 func (a *allocation) hold(ctx context.Context, options []string, note func(string)) error {
 	args := slices.Concat([]string{"-c", holdScript, "sh"}, options, []string{"/bin/sh", "-c", grantScript})
-	p, err := startProcess(exec.Command("/bin/sh", args...), func(line string) {
+	p, err := cluster.StartProcess(exec.Command("/bin/sh", args...), func(line string) {
 		if id, ok := strings.CutPrefix(line, "salloc: Pending job allocation "); ok {
 			note("waiting in Slurm's queue as job " + id)
 		}
@@ -66,8 +68,8 @@ func (a *allocation) hold(ctx context.Context, options []string, note func(strin
 	a.salloc = p
 	granted := make(chan string, 1)
 	go func() {
-		defer p.reap()
-		if r := bufio.NewReader(p.stdout); skipBanner(r, grantMarker) == nil {
+		defer p.Reap()
+		if r := bufio.NewReader(p.Stdout); cluster.SkipBanner(r, grantMarker) == nil {
 			line, _ := r.ReadString('\n')
 			granted <- line
 		}
@@ -75,10 +77,10 @@ func (a *allocation) hold(ctx context.Context, options []string, note func(strin
 	select {
 	case line := <-granted:
 		fields := append(strings.Split(strings.TrimSpace(line), ","), "", "")
-		a.id, a.memory = fields[0], parseMemoryGrant(fields[1], fields[2])
+		a.id, a.grant = fields[0], parseGrant(fields[1], fields[2])
 		return nil
-	case <-p.exited:
-		return fmt.Errorf("Slurm granted no allocation (check -nodes and -slurm): %s", cmp.Or(p.stderr.String(), "salloc ended without a word"))
+	case <-p.Exited():
+		return fmt.Errorf("Slurm granted no allocation (check -nodes and -slurm): %s", cmp.Or(p.Stderr.String(), "salloc ended without a word"))
 	case <-ctx.Done():
 		return context.Cause(ctx)
 	}

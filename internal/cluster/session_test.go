@@ -1,4 +1,4 @@
-package slurm
+package cluster
 
 import (
 	"context"
@@ -23,26 +23,26 @@ import (
 	"gostream/internal/task"
 )
 
-var quick = pace{beat: 20 * time.Millisecond, hung: time.Second, orphaned: time.Second, start: time.Minute, cancel: time.Minute}
+var quick = timing{heartbeat: 20 * time.Millisecond, hung: time.Second, orphaned: time.Second, firstStart: time.Minute, restart: time.Minute, cleanUp: time.Minute, cancel: time.Minute}
 
 // A pair is a session and a real worker in this process.
 type pair struct {
 	*session
 	t              *testing.T
 	dir, temp      string
-	toWorker, back *valve
+	toWorker, back *stallingPipe
 	worked         chan error
 }
 
-// A valve is a pipe's writing end that can stall, as a network can.
-type valve struct {
+// A stallingPipe is a pipe's writing end that can stall, as a network can.
+type stallingPipe struct {
 	*io.PipeWriter
 	sync.RWMutex
 }
 
-func (v *valve) Write(p []byte) (int, error) {
+func (v *stallingPipe) Write(p []byte) (int, error) {
 	v.RLock()
-	v.RUnlock() //nolint:staticcheck // only waits while the valve is shut
+	v.RUnlock() //nolint:staticcheck // only waits while the stallingPipe is shut
 	return v.PipeWriter.Write(p)
 }
 
@@ -53,12 +53,16 @@ func check(t *testing.T, err error) {
 	}
 }
 
+func testSite(t *testing.T, temp string) task.Site {
+	return task.Site{WorkDir: t.TempDir(), Resources: task.Resources{Slots: 3, TmpDir: temp}}
+}
+
 func newPair(t *testing.T) *pair {
 	stdin, toWorker := io.Pipe()
 	back, stdout := io.Pipe()
-	p := &pair{t: t, dir: t.TempDir(), temp: t.TempDir(), toWorker: &valve{PipeWriter: toWorker}, back: &valve{PipeWriter: stdout}, worked: make(chan error, 1)}
-	site := task.Site{WorkDir: p.dir, Resources: task.Resources{Slots: 3, TmpDir: p.temp}}
-	p.session = newSession(context.Background(), p.toWorker, back, setup{Site: site, Proof: filepath.Join(p.dir, "proof")}, quick)
+	p := &pair{t: t, dir: t.TempDir(), temp: t.TempDir(), toWorker: &stallingPipe{PipeWriter: toWorker}, back: &stallingPipe{PipeWriter: stdout}, worked: make(chan error, 1)}
+	site := testSite(t, p.temp)
+	p.session = newSession(context.Background(), p.toWorker, back, setup{Site: site, Probe: filepath.Join(p.dir, "proof")}, quick)
 	var all sync.WaitGroup
 	all.Go(func() {
 		defer stdout.Close()
@@ -77,19 +81,19 @@ func newPair(t *testing.T) *pair {
 			t.Errorf("the worker left %v", left)
 		}
 	})
-	check(t, p.awaitReady(quick.start))
+	check(t, p.awaitReady(quick.firstStart))
 	all.Go(func() { p.watch(func() bool { return false }) })
 	return p
 }
 
-// spec describes a map of ten bytes by a shell script.
-func (p *pair) spec(script string) task.Spec {
-	t, shipped := p.t, p.t.TempDir()
+// scriptSpec describes a map of ten bytes by a shell script.
+func scriptSpec(t *testing.T, script string) task.Spec {
+	dir, shipped := t.TempDir(), t.TempDir()
 	check(t, os.WriteFile(filepath.Join(shipped, "m.sh"), []byte("#!/bin/sh\n"+script), 0o755))
-	check(t, os.WriteFile(filepath.Join(p.dir, "in"), []byte("some text\n"), 0o644))
+	check(t, os.WriteFile(filepath.Join(dir, "in"), []byte("some text\n"), 0o644))
 	w, err := job.Build(job.Request{Inputs: []string{"in"}, Output: "out", Steps: []job.Step{{Mapper: "m.sh", NumReduceTasks: "0"}}})
 	check(t, err)
-	j, stores := w.Steps[0], store.New(store.Config{WorkDir: p.dir})
+	j, stores := w.Steps[0], store.New(store.Config{WorkDir: dir})
 	j.Input.MaxRecord = 1 << 20
 	files, err := j.Input.List(t.Context(), stores, j.Inputs)
 	check(t, err)
@@ -104,10 +108,10 @@ func (p *pair) spec(script string) task.Spec {
 
 // startSleeper returns once a program runs that does not end by itself.
 func (p *pair) startSleeper(ctx context.Context) (pid int, ended <-chan *outcome) {
-	spec, live, done := p.spec("cat; echo reporter:status:$$ >&2; exec sleep 600"), &task.Live{}, make(chan *outcome, 1)
+	spec, live, done := scriptSpec(p.t, "cat; echo reporter:status:$$ >&2; exec sleep 600"), &task.Live{}, make(chan *outcome, 1)
 	go func() { done <- p.run(ctx, spec, live) }()
 	for consumed := int64(0); pid == 0 || consumed != 10; consumed, _ = live.Progress() {
-		if pid, _ = strconv.Atoi(live.Status()); !sleep(p.ctx, quick.beat) {
+		if pid, _ = strconv.Atoi(live.Status()); !Sleep(p.ctx, quick.heartbeat) {
 			p.t.Fatal(context.Cause(p.ctx))
 		}
 	}
@@ -126,7 +130,7 @@ func TestAttemptsShareOneStep(t *testing.T) {
 	if p.slots != 3 {
 		t.Errorf("%d slots", p.slots)
 	}
-	spec := p.spec("pwd >&2; echo reporter:counter:g,n,2 >&2")
+	spec := scriptSpec(t, "pwd >&2; echo reporter:counter:g,n,2 >&2")
 	dirs := map[string]bool{}
 	for range 3 {
 		o := p.run(t.Context(), spec, &task.Live{Stderr: func(lines []byte) { dirs[string(lines)] = true }})
@@ -142,7 +146,7 @@ func TestAttemptsShareOneStep(t *testing.T) {
 
 func TestFailureArrivesWhole(t *testing.T) {
 	p := newPair(t)
-	o := p.run(t.Context(), p.spec("echo oh no >&2; kill -9 $$"), &task.Live{})
+	o := p.run(t.Context(), scriptSpec(t, "echo oh no >&2; kill -9 $$"), &task.Live{})
 	if f := o.Failure; f == nil || f.Signal != "SIGKILL" || f.Role != task.Mapper || string(f.StderrTail) != "oh no\n" || o.Cancelled {
 		t.Errorf("outcome %+v", o)
 	}
@@ -175,7 +179,7 @@ func TestSlowTerminalHoldsProgramBackAndLosesNothing(t *testing.T) {
 		}
 		shown.Add(int64(strings.Count(string(text), "\n")))
 	}}
-	o := p.run(t.Context(), p.spec(fmt.Sprintf("yes 'a line of stderr' | head -n %d >&2; touch %s", lines, finished)), live)
+	o := p.run(t.Context(), scriptSpec(t, fmt.Sprintf("yes 'a line of stderr' | head -n %d >&2; touch %s", lines, finished)), live)
 	if o == nil || o.Failure != nil || shown.Load() != lines {
 		t.Errorf("%d lines, outcome %+v, session: %v", shown.Load(), o, context.Cause(p.ctx))
 	}

@@ -1,4 +1,4 @@
-package slurm
+package cluster
 
 import (
 	"bufio"
@@ -18,33 +18,35 @@ import (
 	"gostream/internal/task"
 )
 
-// signalDelay holds back the failure of a program that was killed. When Slurm
-// ends a step it signals every process in turn, and the worker may be the last.
+// signalDelay holds back the failure of a program that was killed. When a cluster
+// ends a worker it signals every process in turn, and the worker may be the last.
 const signalDelay = 500 * time.Millisecond
 
 var errOrphaned = errors.New("the worker heard nothing from the job")
 
-// A worker is a task.Host that takes orders.
+// A worker is a task.Host that takes requests.
 type worker struct {
-	ctx  context.Context
-	quit context.CancelCauseFunc
-	out  *mailbox[event]
-	room *semaphore.Weighted // in the stderr window
+	ctx    context.Context
+	quit   context.CancelCauseFunc
+	out    *queue[event]
+	window *semaphore.Weighted // in the stderr window
 
-	own    []string // the variables that Slurm set on this node
-	stores *store.Stores
-	host   *task.Host
-	steps  []*task.Step
+	own      []string // the variables that the cluster set on this node
+	withheld []string
+	stores   *store.Stores
+	host     *task.Host
+	steps    []*task.Step
 
 	attempts sync.WaitGroup
 	mu       sync.Mutex
-	running  map[int]*running
+	running  map[int]*runningAttempt
 }
 
-type running struct {
-	cancel context.CancelFunc
-	live   *task.Live
-	told   progress
+// A runningAttempt has not yet sent its outcome.
+type runningAttempt struct {
+	cancel   context.CancelFunc
+	live     *task.Live
+	reported progress
 }
 
 // Work serves a job's driver on stdin and stdout until stdin ends, the driver
@@ -53,36 +55,36 @@ func Work(ctx context.Context, stdin io.Reader, stdout io.Writer) error {
 	if _, err := io.WriteString(stdout, greeting); err != nil {
 		return err
 	}
-	w := &worker{out: newMailbox[event](), room: semaphore.NewWeighted(stderrWindow), own: os.Environ(), running: map[int]*running{}}
+	w := &worker{out: newQueue[event](), window: semaphore.NewWeighted(stderrWindow), own: os.Environ(), running: map[int]*runningAttempt{}}
 	w.ctx, w.quit = context.WithCancelCause(ctx)
 	defer w.quit(nil)
 
-	in, orders := &ear{Reader: stdin}, newMailbox[order]()
+	in, requests := &activityReader{Reader: stdin}, newQueue[request]()
 	go func() {
-		w.quit(receive(bufio.NewReader(in), func() { w.out.send() }, func(o order) error {
-			orders.send(o)
+		w.quit(receive(bufio.NewReader(in), func() { w.out.send() }, func(o request) error {
+			requests.send(o)
 			return nil
 		}))
 	}()
-	talking, hangUp := context.WithCancel(context.Background())
-	defer hangUp()
-	silent := make(chan struct{})
-	var beat time.Duration
+	sending, stopSending := context.WithCancel(context.Background())
+	defer stopSending()
+	sent := make(chan struct{})
+	var heartbeat time.Duration
 	for w.ctx.Err() == nil {
 		select {
 		case <-w.ctx.Done():
-		case <-orders.bell:
+		case <-requests.ready:
 		}
-		for _, o := range orders.take() {
+		for _, o := range requests.take() {
 			if o.Setup != nil {
-				beat = o.Setup.Beat
+				heartbeat = o.Setup.Heartbeat
 				go func() {
-					defer close(silent)
-					w.quit(transmit(talking, stdout, w.out, o.Setup.Beat))
+					defer close(sent)
+					w.quit(transmit(sending, stdout, w.out, o.Setup.Heartbeat))
 				}()
 				go w.watch(in, o.Setup)
 			}
-			if err := w.obey(o); err != nil {
+			if err := w.handle(o); err != nil {
 				w.quit(err)
 			}
 		}
@@ -94,32 +96,33 @@ func Work(ctx context.Context, stdin io.Reader, stdout io.Writer) error {
 		return nil
 	}
 	w.out.put(event{Quit: err.Error(), Orphaned: errors.Is(err, errOrphaned)})
-	hangUp()
+	stopSending()
 	select {
-	case <-silent:
-	case <-time.After(2 * beat): // nobody reads
+	case <-sent:
+	case <-time.After(2 * heartbeat): // nobody reads
 	}
 	return err
 }
 
-func (w *worker) watch(in *ear, s *setup) {
+// watch reports progress, and quits when the driver falls silent.
+func (w *worker) watch(in *activityReader, s *setup) {
 	go func() {
-		for sleep(w.ctx, s.Beat) {
-			w.tellProgress()
+		for Sleep(w.ctx, s.Heartbeat) {
+			w.reportProgress()
 		}
 	}()
-	if in.awaitSilence(w.ctx, s.Beat, s.Orphaned) {
+	if in.awaitSilence(w.ctx, s.Heartbeat, s.Orphaned) {
 		w.quit(fmt.Errorf("%w for %v", errOrphaned, s.Orphaned))
 	}
 }
 
-func (w *worker) obey(o order) error {
+func (w *worker) handle(o request) error {
 	switch {
 	case w.ctx.Err() != nil:
 	case o.Setup != nil:
 		return w.setUp(o.Setup)
 	case o.Step != nil:
-		o.Step.Environ = onNode(o.Step.Environ, w.own)
+		o.Step.Environ = nodeEnviron(o.Step.Environ, w.withheld, w.own)
 		w.steps = append(w.steps, o.Step)
 	case o.Spec != nil:
 		o.Spec.Step = w.steps[o.StepID]
@@ -131,22 +134,23 @@ func (w *worker) obey(o order) error {
 			r.cancel()
 		}
 	default:
-		w.room.Release(int64(o.Shown))
+		w.window.Release(int64(o.Shown))
 	}
 	return nil
 }
 
 func (w *worker) setUp(s *setup) (err error) {
-	if err := os.WriteFile(s.Proof, nil, 0o600); err != nil {
-		return fmt.Errorf("cannot write in the work folder: %w; %s", err, workDirAdvice)
+	if err := os.WriteFile(s.Probe, nil, 0o600); err != nil {
+		return fmt.Errorf("cannot write in the work folder: %w; %s", err, WorkDirAdvice)
 	}
-	if err := adopt(onNode(s.Environ, w.own)); err != nil {
+	w.withheld = s.Withheld
+	if err := setEnviron(nodeEnviron(s.Environ, w.withheld, w.own)); err != nil {
 		return err
 	}
-	cpus := grantedCPUs()
+	cpus := s.Grant.cpus()
 	runtime.GOMAXPROCS(cpus)
 	w.stores = store.New(s.Site.Stores)
-	if w.host, err = task.NewHost(within(s.Site.Resources, cpus, s.Memory.bytes(cpus)), w.stores); err != nil {
+	if w.host, err = task.NewHost(s.Grant.fit(s.Site.Resources, cpus), w.stores); err != nil {
 		return err
 	}
 	w.out.send(event{Slots: w.host.Slots()})
@@ -163,7 +167,7 @@ func (w *worker) cleanUp() {
 
 func (w *worker) start(id int, spec task.Spec) {
 	ctx, cancel := context.WithCancel(w.ctx)
-	r := &running{cancel: cancel, live: &task.Live{
+	r := &runningAttempt{cancel: cancel, live: &task.Live{
 		Stderr: func(lines []byte) { w.forward(ctx, id, lines) },
 		Warn:   func(text string) { w.out.put(event{ID: id, Warning: text}) },
 	}}
@@ -175,13 +179,13 @@ func (w *worker) start(id int, spec task.Spec) {
 		result, err := w.host.Run(ctx, spec, r.live)
 		failure, failed := errors.AsType[*task.Failure](err)
 		if failed && (failure.Signal == "SIGTERM" || failure.Signal == "SIGKILL") {
-			sleep(ctx, signalDelay)
+			Sleep(ctx, signalDelay)
 		}
 		w.mu.Lock()
 		defer w.mu.Unlock()
 		delete(w.running, id)
 		if w.ctx.Err() == nil {
-			w.out.send(event{ID: id, Progress: r.news(), Outcome: &outcome{Result: result, Failure: failure, Cancelled: err != nil && !failed}})
+			w.out.send(event{ID: id, Progress: r.progressUpdate(), Outcome: &outcome{Result: result, Failure: failure, Cancelled: err != nil && !failed}})
 		}
 	})
 }
@@ -189,39 +193,39 @@ func (w *worker) start(id int, spec task.Spec) {
 // forward lets lines wait for the next batch while the window is less than half full.
 // TCP delays a small write that follows another, so a short task should send only one.
 func (w *worker) forward(ctx context.Context, id int, lines []byte) {
-	if w.room.TryAcquire(stderrWindow / 2) {
-		w.room.Release(stderrWindow / 2)
+	if w.window.TryAcquire(stderrWindow / 2) {
+		w.window.Release(stderrWindow / 2)
 	} else {
 		w.out.send()
 	}
-	if w.room.Acquire(ctx, int64(weight(lines))) == nil {
+	if w.window.Acquire(ctx, int64(windowCost(lines))) == nil {
 		w.out.put(event{ID: id, Stderr: bytes.Clone(lines)})
 	}
 }
 
-// weight is what lines take of the window. One piece always fits beside what the driver has yet to acknowledge.
-func weight(lines []byte) int {
+// windowCost is what lines take of the window. One piece always fits beside what the driver has yet to acknowledge.
+func windowCost(lines []byte) int {
 	const eventSize = 128
 	return min(eventSize+len(lines), stderrWindow/2)
 }
 
-func (w *worker) tellProgress() {
+func (w *worker) reportProgress() {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	for id, r := range w.running {
-		if news := r.news(); news != nil {
-			w.out.put(event{ID: id, Progress: news})
+		if update := r.progressUpdate(); update != nil {
+			w.out.put(event{ID: id, Progress: update})
 		}
 	}
 }
 
-// news returns the attempt's progress if the driver does not have it yet.
-func (r *running) news() *progress {
+// progressUpdate returns the attempt's progress if the driver does not have it yet.
+func (r *runningAttempt) progressUpdate() *progress {
 	now := progress{Status: r.live.Status()}
 	now.Done, now.Total = r.live.Progress()
-	if now == r.told {
+	if now == r.reported {
 		return nil
 	}
-	r.told = now
+	r.reported = now
 	return &now
 }

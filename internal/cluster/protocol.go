@@ -1,4 +1,4 @@
-package slurm
+package cluster
 
 import (
 	"time"
@@ -8,11 +8,11 @@ import (
 
 // stderrWindow is how many bytes of its programs' stderr a worker may send
 // before the driver has shown them. Beyond it the programs wait, as they do
-// for a slow terminal on one machine, while the link stays free for heartbeats.
+// for a slow terminal on one machine, while the stream stays free for heartbeats.
 const stderrWindow = 256 << 10
 
-// An order goes from the driver to a worker. The first has Setup, and each later one a single purpose.
-type order struct {
+// A request goes from the driver to a worker. The first has Setup, and each later one a single purpose.
+type request struct {
 	Setup *setup
 
 	Step   *task.Step // the next in StepID's numbering
@@ -24,12 +24,14 @@ type order struct {
 	Shown int // bytes of stderr, which make room in the window
 }
 
+// A setup is all that a worker needs before its first attempt.
 type setup struct {
-	Site           task.Site
-	Environ        []string // the driver's, for the stores' credentials
-	Memory         memoryGrant
-	Proof          string // a file to make in the work folder
-	Beat, Orphaned time.Duration
+	Site                task.Site
+	Environ             []string // the driver's, for the stores' credentials
+	Withheld            []string
+	Grant               Grant
+	Probe               string // a file to make in the work folder
+	Heartbeat, Orphaned time.Duration
 }
 
 // An event goes from a worker to the driver. The first has Slots or Quit.
@@ -51,7 +53,7 @@ type progress struct {
 	Status      string
 }
 
-// An outcome ends an attempt. Nothing else means success, least of all srun's exit code.
+// An outcome ends an attempt. Nothing else means success, least of all an exit code.
 type outcome struct {
 	Result    task.Result
 	Failure   *task.Failure

@@ -1,4 +1,4 @@
-package slurm
+package cluster
 
 import (
 	"bufio"
@@ -16,17 +16,19 @@ import (
 
 // A session is the driver's side of one worker's life.
 type session struct {
-	ctx   context.Context // done once the worker is lost or dismissed
-	end   context.CancelCauseFunc
-	pace  pace
-	in    *ear
-	out   *mailbox[order]
-	ready chan struct{} // closed once slots is set
-	slots int
+	ctx    context.Context // done once the worker is lost or dismissed
+	end    context.CancelCauseFunc
+	timing timing
+	in     *activityReader
+	out    *queue[request]
+	ready  chan struct{} // closed once slots is set
+	slots  int
+	// succeeded is set once any attempt has.
+	succeeded atomic.Bool
 
 	mu       sync.Mutex
 	steps    map[*task.Step]int
-	attempts map[int]*mailbox[event]
+	attempts map[int]*queue[event]
 	lastID   int
 	shown    int // bytes of stderr not yet acknowledged
 }
@@ -45,18 +47,18 @@ var (
 )
 
 // newSession talks to a worker, and closes its stdin when the session ends. The caller must call listen.
-func newSession(ctx context.Context, stdin io.WriteCloser, stdout io.Reader, s setup, p pace) *session {
+func newSession(ctx context.Context, stdin io.WriteCloser, stdout io.Reader, s setup, p timing) *session {
 	n := &session{
-		pace: p, in: &ear{Reader: stdout}, out: newMailbox[order](), ready: make(chan struct{}),
-		steps: map[*task.Step]int{}, attempts: map[int]*mailbox[event]{},
+		timing: p, in: &activityReader{Reader: stdout}, out: newQueue[request](), ready: make(chan struct{}),
+		steps: map[*task.Step]int{}, attempts: map[int]*queue[event]{},
 	}
 	n.ctx, n.end = context.WithCancelCause(ctx)
 	context.AfterFunc(n.ctx, func() { stdin.Close() })
-	s.Beat, s.Orphaned = p.beat, p.orphaned
-	n.out.send(order{Setup: &s})
+	s.Heartbeat, s.Orphaned = p.heartbeat, p.orphaned
+	n.out.send(request{Setup: &s})
 	go func() {
 		// A broken pipe is left to listen, which may yet read the reason.
-		if err := transmit(n.ctx, stdin, n.out, p.beat); err != nil && sleep(n.ctx, p.hung) {
+		if err := transmit(n.ctx, stdin, n.out, p.heartbeat); err != nil && Sleep(n.ctx, p.hung) {
 			n.end(err)
 		}
 	}()
@@ -66,7 +68,7 @@ func newSession(ctx context.Context, stdin io.WriteCloser, stdout io.Reader, s s
 // listen returns when the worker's output ends, or can no longer be trusted.
 func (s *session) listen() {
 	r := bufio.NewReader(s.in)
-	err := skipBanner(r, greeting)
+	err := SkipBanner(r, greeting)
 	if err == nil {
 		err = receive(r, func() { s.out.send() }, s.handle)
 	}
@@ -93,31 +95,31 @@ func (s *session) handle(e event) error {
 	return nil
 }
 
-// awaitReady gives the worker limit to answer. Like silence, that is counted in beats.
+// awaitReady gives the worker limit to answer. Like silence, that is counted in heartbeats.
 func (s *session) awaitReady(limit time.Duration) error {
-	for waited := time.Duration(0); waited < limit; waited += s.pace.beat {
+	for waited := time.Duration(0); waited < limit; waited += s.timing.heartbeat {
 		select {
 		case <-s.ready:
 			return nil
 		case <-s.ctx.Done():
 			return context.Cause(s.ctx)
-		case <-time.After(s.pace.beat):
+		case <-time.After(s.timing.heartbeat):
 		}
 	}
 	s.end(fmt.Errorf("%w within %v", errSilent, limit))
 	return context.Cause(s.ctx)
 }
 
-// watch returns when the session has ended, which it does if the worker is silent without an excuse.
-func (s *session) watch(excused func() bool) {
-	for s.in.awaitSilence(s.ctx, s.pace.beat, s.pace.hung) {
-		if !excused() && !s.in.heard.Load() {
-			s.end(fmt.Errorf("%w for %v", errSilent, s.pace.hung))
+// watch returns when the session has ended, which it does if the worker is silent and not suspended.
+func (s *session) watch(suspended func() bool) {
+	for s.in.awaitSilence(s.ctx, s.timing.heartbeat, s.timing.hung) {
+		if !suspended() && !s.in.active.Load() {
+			s.end(fmt.Errorf("%w for %v", errSilent, s.timing.hung))
 		}
 	}
 }
 
-// run passes an attempt to the worker and its news to live. The outcome is nil if the session ended first.
+// run passes an attempt to the worker and its progress to live. The outcome is nil if the session ended first.
 func (s *session) run(ctx context.Context, spec task.Spec, live *task.Live) *outcome {
 	id, inbox := s.submit(spec)
 	defer func() {
@@ -129,20 +131,23 @@ func (s *session) run(ctx context.Context, spec task.Spec, live *task.Live) *out
 	var overdue <-chan time.Time
 	for cancelled, ended := ctx.Done(), false; !ended; {
 		select {
-		case <-inbox.bell:
+		case <-inbox.ready:
 		case <-s.ctx.Done():
 			ended = true
 		case <-cancelled:
-			s.out.send(order{ID: id, Cancel: true})
-			cancelled, overdue = nil, time.After(s.pace.cancel)
+			s.out.send(request{ID: id, Cancel: true})
+			cancelled, overdue = nil, time.After(s.timing.cancel)
 		case <-overdue:
-			s.end(fmt.Errorf("the worker could not stop %v within %v", spec.Attempt, s.pace.cancel))
+			s.end(fmt.Errorf("the worker could not stop %v within %v", spec.Attempt, s.timing.cancel))
 		}
 		for _, e := range inbox.take() {
 			s.show(e, live, &done)
 			if e.Outcome != nil {
 				if e.Outcome.Result.Counters == nil { // gob drops an empty map
 					e.Outcome.Result.Counters = status.Counters{}
+				}
+				if e.Outcome.Failure == nil && !e.Outcome.Cancelled {
+					s.succeeded.Store(true)
 				}
 				return e.Outcome
 			}
@@ -151,23 +156,25 @@ func (s *session) run(ctx context.Context, spec task.Spec, live *task.Live) *out
 	return nil
 }
 
-func (s *session) submit(spec task.Spec) (id int, inbox *mailbox[event]) {
+// submit sends an attempt, after its step if the worker lacks that. Its events will arrive in inbox.
+func (s *session) submit(spec task.Spec) (id int, inbox *queue[event]) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	stepID, known := s.steps[spec.Step]
 	if !known {
 		stepID = len(s.steps)
 		s.steps[spec.Step] = stepID
-		s.out.put(order{Step: spec.Step})
+		s.out.put(request{Step: spec.Step})
 	}
 	spec.Step = nil
 	s.lastID++
-	inbox = newMailbox[event]()
+	inbox = newQueue[event]()
 	s.attempts[s.lastID] = inbox
-	s.out.send(order{ID: s.lastID, Spec: &spec, StepID: stepID})
+	s.out.send(request{ID: s.lastID, Spec: &spec, StepID: stepID})
 	return s.lastID, inbox
 }
 
+// show passes an event to live, and makes room in the stderr window for what was shown.
 func (s *session) show(e event, live *task.Live, done *atomic.Int64) {
 	if p := e.Progress; p != nil {
 		done.Store(p.Done)
@@ -185,8 +192,8 @@ func (s *session) show(e event, live *task.Live, done *atomic.Int64) {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.shown += weight(e.Stderr); s.shown >= stderrWindow/4 {
-		s.out.send(order{Shown: s.shown})
+	if s.shown += windowCost(e.Stderr); s.shown >= stderrWindow/4 {
+		s.out.send(request{Shown: s.shown})
 		s.shown = 0
 	}
 }

@@ -100,3 +100,8 @@ require (
 	google.golang.org/grpc v1.84.0 // indirect
 	google.golang.org/protobuf v1.36.12 // indirect
 )
+
+require (
+	github.com/anchore/go-lzo v0.1.1
+	github.com/mikelolasagasti/xz v1.0.1
+)

@@ -1,4 +1,4 @@
-// Package codec reads and writes Hadoop's compression formats.
+// Package codec reads and writes Hadoop's compression formats, and reads xz and lzop.
 //
 // A reader never yields a short result: data that is cut, damaged or followed
 // by anything else ends in a *DamageError. Only a cut exactly between two
@@ -14,7 +14,7 @@ import (
 // A Codec names a compression format. The empty one leaves data as it is.
 type Codec string
 
-// The supported codecs.
+// The supported codecs. XZ and LZOP are only read: they have no class, and must not be asked to encode.
 const (
 	Gzip    Codec = "gzip"
 	Deflate Codec = "deflate"
@@ -37,8 +37,8 @@ type spec struct {
 	encode func(dst, src []byte) ([]byte, error)
 	// blockBytes is what a writer gives to one core at a time.
 	blockBytes int
-	// encoderBytes is roughly the memory that encode works in.
-	encoderBytes int64
+	// workingBytes is roughly the memory that encode works in, or else the decoder.
+	workingBytes int64
 }
 
 var specs = [...]spec{
@@ -48,6 +48,25 @@ var specs = [...]spec{
 	{Snappy, ".snappy", "SnappyCodec", newSnappyDecoder, encodeSnappy, 4 * snappyChunkBytes, 128 << 10},
 	{LZ4, ".lz4", "Lz4Codec", newLZ4Decoder, encodeLZ4, 4 * lz4ChunkBytes, 256 << 10},
 	{Zstd, ".zst", "ZStandardCodec", newZstdDecoder, encodeZstd, zstdFrameBytes, 2 * zstdFrameBytes},
+	{codec: XZ, extension: ".xz", newDecoder: newXZDecoder, workingBytes: smallWindow},
+	{codec: LZOP, extension: ".lzo", newDecoder: newLZOPDecoder, workingBytes: 1 << 20},
+}
+
+// aliases are other extensions in use, and what each is short for.
+var aliases = map[string]string{
+	".bgz": ".gz", ".bgzf": ".gz", ".gzip": ".gz", ".zstd": ".zst",
+	".tgz": ".tar.gz", ".tbz": ".tar.bz2", ".tbz2": ".tar.bz2", ".txz": ".tar.xz", ".tzst": ".tar.zst", ".tzo": ".tar.lzo",
+}
+
+// Unpacked returns the codec that a name implies and the name of what it decodes
+// to: a.csv for a.csv.bgz, and a.tar for a.tgz. Without a codec the name stays.
+func Unpacked(name string) (Codec, string) {
+	extension := path.Ext(name)
+	if usual, ok := aliases[strings.ToLower(extension)]; ok {
+		name = strings.TrimSuffix(name, extension) + usual
+	}
+	c := ByFileName(name)
+	return c, name[:len(name)-len(c.Extension())]
 }
 
 // ByFileName returns the codec that a name's extension stands for, in any letter case.
@@ -65,7 +84,7 @@ func ByFileName(name string) Codec {
 func ByClass(class string) (Codec, bool) {
 	if name, ok := strings.CutPrefix(class, classPackage); ok {
 		for i := range specs {
-			if name == specs[i].class {
+			if name == specs[i].class && name != "" {
 				return specs[i].codec, true
 			}
 		}
@@ -101,7 +120,7 @@ func (c Codec) Encode(dst, src []byte) ([]byte, error) {
 }
 
 // EncodeMemory estimates what it takes to hold and Encode size bytes.
-func (c Codec) EncodeMemory(size int) int64 { return 2*int64(size) + specs[c.index()].encoderBytes }
+func (c Codec) EncodeMemory(size int) int64 { return 2*int64(size) + specs[c.index()].workingBytes }
 
 // StreamMemory estimates what one reader or writer holds even when SetMemory leaves it nothing.
 func (c Codec) StreamMemory() int64 {

@@ -19,8 +19,11 @@ import (
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
+// writable are the codecs that can make their own test data.
+var writable = slices.DeleteFunc(slices.Clone(specs[:]), func(s spec) bool { return s.encode == nil })
+
 func eachCodec(t *testing.T, test func(*testing.T, Codec)) {
-	for _, s := range specs {
+	for _, s := range writable {
 		t.Run(string(s.codec), func(t *testing.T) { test(t, s.codec) })
 	}
 }
@@ -71,7 +74,7 @@ func wantDecoded(t *testing.T, c Codec, packed, want []byte) {
 	}
 }
 
-func filter(t *testing.T, input []byte, command ...string) []byte {
+func filter(t testing.TB, input []byte, command ...string) []byte {
 	t.Helper()
 	cmd := exec.Command(command[0], command[1:]...)
 	cmd.Stdin = bytes.NewReader(input)
@@ -82,10 +85,10 @@ func filter(t *testing.T, input []byte, command ...string) []byte {
 	return output
 }
 
-func python(t *testing.T, input []byte, expression string) []byte {
+func python(t testing.TB, input []byte, expression string) []byte {
 	t.Helper()
 	return filter(t, input, "python3", "-c",
-		"import bz2, gzip, sys, zlib; data = sys.stdin.buffer.read(); sys.stdout.buffer.write("+expression+")")
+		"import bz2, gzip, lzma, sys, zlib; data = sys.stdin.buffer.read(); sys.stdout.buffer.write("+expression+")")
 }
 
 func withMemory(t *testing.T, bytes int64) {
@@ -99,9 +102,14 @@ func TestNames(t *testing.T) {
 			t.Errorf("ByFileName(%q) = %q, want %q", name, got, want)
 		}
 	}
+	for name, want := range map[string]string{"a.csv.BGZ": "gzip a.csv", "a.TGZ": "gzip a.tar", "a.tbz2": "bzip2 a.tar", "A.XZ": "xz A", "a.gz.1": " a.gz.1"} {
+		if c, inner := Unpacked(name); string(c)+" "+inner != want {
+			t.Errorf("Unpacked(%q) = %q, %q", name, c, inner)
+		}
+	}
 	for class, want := range map[string]Codec{
 		classPackage + "DeflateCodec": Deflate, classPackage + "DefaultCodec": Deflate, classPackage + "Lz4Codec": LZ4,
-		classPackage + "LzoCodec": "", "GzipCodec": "",
+		classPackage + "LzoCodec": "", "GzipCodec": "", classPackage: "",
 	} {
 		if got, ok := ByClass(class); got != want || ok != (want != "") {
 			t.Errorf("ByClass(%q) = %q, %v", class, got, ok)
@@ -262,7 +270,7 @@ func TestForeignErrorsPassThrough(t *testing.T) {
 
 func BenchmarkRead(b *testing.B) {
 	for _, size := range []int{25 << 10, 20 << 20} {
-		for _, s := range specs {
+		for _, s := range writable {
 			b.Run(fmt.Sprint(s.codec, "/", size), func(b *testing.B) {
 				packed, plain := compress(b, s.codec, sampleText(size)), make([]byte, size+1)
 				b.SetBytes(int64(size))
@@ -278,7 +286,7 @@ func BenchmarkRead(b *testing.B) {
 
 func BenchmarkWrite(b *testing.B) {
 	plain := sampleText(20 << 20)
-	for _, s := range specs {
+	for _, s := range writable {
 		b.Run(string(s.codec), func(b *testing.B) {
 			b.SetBytes(int64(len(plain)))
 			for b.Loop() {

@@ -179,8 +179,6 @@ func TestLengthsAllocateLittle(t *testing.T) {
 		{Snappy, "\x7f\xff\xff\xff\x7f\xff\xff\xffab", "a chunk cannot have"},
 		{Snappy, "\x7f\xff\xff\xff\x00\x00\x00\x06\xff\xff\xff\xff\x03\x00", "larger than"},
 		{LZ4, "\x7f\xff\xff\xff\x00\x00\x00\x02\xff\xff", "damaged"},
-		{Zstd, "\x28\xb5\x2f\xfd\x00\xa0\x09\x00\x00a", "-memory"},             // a window of 1 GiB
-		{Zstd, "\x28\xb5\x2f\xfd\xa0\x00\x00\x00\x40\x09\x00\x00a", "-memory"}, // a single segment of 1 GiB
 	} {
 		var before, after runtime.MemStats
 		runtime.ReadMemStats(&before)
@@ -193,13 +191,17 @@ func TestLengthsAllocateLittle(t *testing.T) {
 }
 
 func FuzzDecode(f *testing.F) {
-	for i, s := range specs {
+	f.Add(uint8(XZ.index()), python(f, sampleText(200), "lzma.compress(data)"))
+	f.Add(uint8(LZOP.index()), lzopFile(f))
+	f.Add(uint8(Zstd.index()), longZstd(f, sampleText(200), 1<<20))
+	for i, s := range writable {
 		f.Add(uint8(i), compress(f, s.codec, sampleText(200)))
 	}
 	for _, c := range []Codec{Snappy, LZ4} {
 		f.Add(uint8(c.index()), nativeFile(f, c, sampleText(200)))
 	}
 	f.Add(uint8(BZip2.index()), randomizedFile(f))
+	withTotalMemory(f, 64<<20)
 	f.Fuzz(func(t *testing.T, index uint8, packed []byte) {
 		c := specs[int(index)%len(specs)].codec
 		_, err := c.Decode(nil, packed, 1<<20)

@@ -1,6 +1,7 @@
 package codec
 
 import (
+	"bytes"
 	"encoding/binary"
 	"errors"
 	"hash"
@@ -18,9 +19,14 @@ const (
 	deflateWindow = 32 << 10
 	gzipHeader    = "\x1f\x8b\x08\x00\x00\x00\x00\x00\x00\xff" // no name, time or system
 	zlibHeader    = "\x78\x9c"
+	// bgzipField starts the extra field of each member that bgzip writes.
+	bgzipField = "BC\x02\x00"
 )
 
 var errNoHeader = errors.New("no stream starts here: this is another format, or something was appended")
+
+// errNoBgzipEnd tells of a writer that was killed: bgzip writes whole members, and an empty one last.
+var errNoBgzipEnd = errors.New("bgzip's end marker is missing, so the file is cut short; if it is whole, pipe it through zcat to -input -")
 
 // A memberDecoder reads gzip members or zlib streams that follow one another.
 type memberDecoder struct {
@@ -28,13 +34,14 @@ type memberDecoder struct {
 	in     *input
 	member io.Reader
 	gzip   gzip.Reader
+	empty  bool // the member has given nothing so far
 }
 
 func newGzipDecoder() decoder { return &memberDecoder{codec: Gzip} }
 func newZlibDecoder() decoder { return &memberDecoder{codec: Deflate} }
 
 func (d *memberDecoder) start(in *input) (err error) {
-	d.in = in
+	d.in, d.empty = in, true
 	offset := in.offset()
 	if d.codec == Gzip {
 		d.member, err = &d.gzip, d.gzip.Reset(in.Reader)
@@ -52,13 +59,16 @@ func (d *memberDecoder) start(in *input) (err error) {
 
 func (d *memberDecoder) Read(p []byte) (int, error) {
 	n, err := d.member.Read(p)
-	if !isEOF(err) {
+	if d.empty = d.empty && n == 0; !isEOF(err) {
 		return n, err
 	}
 	next, err := d.in.ReadByte()
 	// Tapes and tar pad with zeros, which the gzip tool accepts too.
 	for err == nil && next == 0 && d.codec == Gzip {
 		next, err = d.in.ReadByte()
+	}
+	if isEOF(err) && !d.empty && bytes.HasPrefix(d.gzip.Extra, []byte(bgzipField)) {
+		err = errNoBgzipEnd
 	}
 	if err != nil {
 		return n, err

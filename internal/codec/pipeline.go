@@ -11,8 +11,7 @@ const defaultMemory = 256 << 20
 
 var memoryLimit, memoryLeased atomic.Int64
 
-// SetMemory bounds what all pipelines together hold beyond one block each. It
-// also bounds the window that a zstd frame may ask for.
+// SetMemory bounds what all pipelines together hold beyond one block each.
 func SetMemory(bytes int64) { memoryLimit.Store(max(bytes, 1)) }
 
 func memory() int64 { return cmp.Or(memoryLimit.Load(), defaultMemory) }

@@ -3,6 +3,7 @@ package codec
 import (
 	"bufio"
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -25,7 +26,8 @@ func (e *DamageError) Error() string {
 	case !errors.Is(e.Err, io.ErrUnexpectedEOF):
 		return fmt.Sprintf("cannot decode %s data at offset %d: %v", e.Codec, e.Offset, e.Err)
 	case e.Offset == 0:
-		return fmt.Sprintf("%s data is cut off at offset 0: even an empty %[1]s file has a few bytes", e.Codec)
+		return fmt.Sprintf("%s data is cut off at offset 0: even an empty %[1]s file has a few bytes\n"+
+			"if its writer has finished and had nothing to write, delete the file or leave it out of -input", e.Codec)
 	}
 	return fmt.Sprintf("%s data is cut off at offset %d", e.Codec, e.Offset)
 }
@@ -51,6 +53,8 @@ type input struct {
 	// The flate library is fastest when it is given a *bufio.Reader itself.
 	*bufio.Reader
 	source source
+	// waitContext, unless nil, lets the decoder wait for a large window until it ends.
+	waitContext context.Context
 }
 
 func (in *input) offset() int64 { return in.source.count - int64(in.Buffered()) }
@@ -97,6 +101,7 @@ func (s *stream) reset(r io.Reader) {
 func (s *stream) release() {
 	s.decoder.stop()
 	s.reset(nil)
+	s.in.waitContext = nil
 	s.whole.Reset(nil)
 	streams[s.codec.index()].Put(s)
 }
@@ -128,7 +133,7 @@ func (s *stream) explain(err error) error {
 	if cause := s.in.source.err; cause != nil && !isEOF(cause) {
 		return cause
 	}
-	if isEOF(err) {
+	if isEOF(err) || s.in.waitContext != nil && errors.Is(err, context.Cause(s.in.waitContext)) {
 		return err
 	}
 	if located, ok := errors.AsType[*DamageError](err); ok {
@@ -143,11 +148,19 @@ func (s *stream) explain(err error) error {
 // NewReader decodes r, whose own errors it returns unchanged. Close frees the
 // decoder for reuse; it does not close r.
 func (c Codec) NewReader(r io.Reader) (io.ReadCloser, error) {
+	return c.NewWaitingReader(nil, r) //nolint:staticcheck // nil stands for not waiting
+}
+
+// NewWaitingReader is NewReader for files that are read side by side. If the
+// data needs a large window and other readers have all the memory for those, it
+// waits until one is closed or ctx ends. So its caller must have no other open.
+func (c Codec) NewWaitingReader(ctx context.Context, r io.Reader) (io.ReadCloser, error) {
 	if c == "" {
 		return io.NopCloser(r), nil
 	}
 	s := c.takeStream()
 	s.reset(r)
+	s.in.waitContext = ctx
 	if _, err := s.Read(nil); err != nil {
 		s.release()
 		return nil, err

@@ -14,6 +14,9 @@ func TestToolsOutputIsRead(t *testing.T) {
 	for command, c := range map[string]Codec{
 		"gzip": Gzip, "bzip2": BZip2, "zstd": Zstd, "zstd --long=27": Zstd,
 		"lz4": LZ4, "lz4 -l": LZ4, "lz4 -B4 -BD -BX --no-frame-crc": LZ4,
+		"zstd --long=31": Zstd, "pzstd -q": Zstd, "bgzip": Gzip,
+		"xz -1": XZ, "xz -9 -T2 --block-size=300000 --check=sha256": XZ, "xz --x86 --delta --lzma2=preset=0 --check=none": XZ,
+		"lzop": LZOP, "lzop -1 --crc32": LZOP, "lzop -7 -CC": LZOP, "lzop -F": LZOP,
 	} {
 		t.Run(command, func(t *testing.T) {
 			words := append(strings.Fields(command), "-c")

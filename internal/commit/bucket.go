@@ -4,15 +4,13 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
-	"path/filepath"
+	"slices"
 	"strings"
 
 	"golang.org/x/sync/errgroup"
 
-	"gostream/internal/scratch"
 	"gostream/internal/status"
 	"gostream/internal/store"
 	"gostream/internal/task"
@@ -21,20 +19,25 @@ import (
 const (
 	// claimName is an object that says which job is writing the output.
 	claimName = "_RUNNING"
-	transfers = 4 // at once
+	// parallelRequests is how many objects are copied or removed at once.
+	parallelRequests = 16
 )
 
 // A bucket is an output on an object store. A part can be created only once,
 // so of rival attempts the first to finish wins.
+//
+// Its clean-up has no deadline, since it may have thousands of parts to remove.
+// The store gives up by itself on a server that stops answering.
 type bucket struct {
 	Target
-	token     string
+	token     string     // what this job's claim holds
+	dir       store.Path // where the parts are written
 	parts     partList
 	published bool
 }
 
-func beginBucket(ctx context.Context, t Target, replaces bool, work *scratch.Dir) (Output, error) {
-	b := &bucket{Target: t, token: rand.Text()}
+func beginBucket(ctx context.Context, t Target, replaces bool) (Output, error) {
+	b := &bucket{Target: t, token: rand.Text(), dir: t.Path}
 	// To overwrite is to take over, from a killed job or a running one.
 	err := writeFile(ctx, t.Stores, t.Path.Join(claimName), store.CreateOptions{Replace: replaces}, strings.NewReader(b.token))
 	if errors.Is(err, fs.ErrExist) {
@@ -42,35 +45,36 @@ func beginBucket(ctx context.Context, t Target, replaces bool, work *scratch.Dir
 	} else if err != nil {
 		return nil, t.unwritable(err)
 	}
-	if !replaces {
-		// Another job may have come and gone since the check.
-		if entries, err := t.Stores.List(ctx, t.Path); err != nil || len(entries) > 1 {
-			return nil, errors.Join(t.exists("another job has just written it"), err, t.Stores.Remove(ctx, t.Path.Join(claimName)))
-		}
+	if replaces {
+		b.dir = t.Path.Join(bucketStagingName, b.token)
+		return &replacement{bucket: b}, nil
+	}
+	// Another job may have come and gone since the check.
+	entries, err := t.Stores.List(ctx, t.Path)
+	switch {
+	case err != nil:
+		err = t.unwritable(err)
+	case len(entries) > 1:
+		err = t.exists("another job has just written it")
+	default:
 		return b, nil
 	}
-	d, err := newDraft(ctx, t.Stores, store.Local(work.Join("output")))
-	if err != nil {
-		b.release(false)
-		return nil, err
-	}
-	return &replacement{draft: d, bucket: b}, nil
+	b.withdraw()
+	return nil, err
 }
 
 func (b *bucket) Part(_ status.Attempt, name string, rivals bool) task.Part {
-	return task.Part{Path: b.Path.Join(name), Contested: rivals}
+	return task.Part{Path: b.dir.Join(name), Contested: rivals}
 }
 
 // Commit stops a job that has lost its claim, and takes back the part that it
 // has just added to what is now another job's output.
-func (b *bucket) Commit(_ context.Context, _ status.Attempt, name string, written task.Part) error {
+func (b *bucket) Commit(ctx context.Context, _ status.Attempt, name string, written task.Part) error {
 	if written == (task.Part{}) {
 		return nil
 	}
 	b.parts.add(name)
-	// Another task's failure must not cut this short.
-	ctx, cancel := cleanUpContext()
-	defer cancel()
+	ctx = context.WithoutCancel(ctx) // another task's failure must not cut this short
 	err := b.checkClaim(ctx)
 	if _, lost := errors.AsType[*RefusedError](err); lost && (!written.Contested || b.followsSuccess(ctx, written.Path)) {
 		return errors.Join(err, b.Stores.Remove(ctx, written.Path))
@@ -89,7 +93,11 @@ func (b *bucket) followsSuccess(ctx context.Context, part store.Path) bool {
 }
 
 func (b *bucket) Add(ctx context.Context, local, name string) error {
-	return addFile(ctx, b.Stores, b.Path, local, name)
+	err := addFile(ctx, b.Stores, b.dir, local, name)
+	if err == nil {
+		b.parts.add(name)
+	}
+	return err
 }
 
 // checkClaim fails unless the output is still this job's.
@@ -114,83 +122,66 @@ func (b *bucket) checkClaim(ctx context.Context) error {
 }
 
 func (b *bucket) Publish(ctx context.Context, mark bool) error {
+	err := b.seal(ctx, b.dir, mark)
+	b.published = err == nil
+	return err
+}
+
+// seal checks that the output is still this job's and that dir has every part, and writes the manifest and then _SUCCESS there.
+func (b *bucket) seal(ctx context.Context, dir store.Path, mark bool) error {
 	if err := b.checkClaim(ctx); err != nil {
 		return err
 	}
-	if err := b.parts.verify(ctx, b.Stores, b.Path); err != nil {
+	if err := b.parts.writeManifest(ctx, b.Stores, dir); err != nil {
 		return err
 	}
-	if mark {
-		if err := markSuccess(ctx, b.Stores, b.Path); err != nil {
-			return err
-		}
+	if err := b.parts.verify(ctx, b.Stores, dir); err != nil || !mark {
+		return err
 	}
-	b.published = true
-	return nil
+	return markSuccess(ctx, b.Stores, dir)
 }
 
-// clear removes all but the claim, _SUCCESS first.
-func (b *bucket) clear(ctx context.Context) error {
-	if err := b.Stores.RemoveAll(ctx, b.Path.Join(successName)); err != nil {
-		return err
-	}
-	entries, err := b.Stores.List(ctx, b.Path)
+// clear removes all that dir holds but the entries with these names.
+func (b *bucket) clear(ctx context.Context, dir store.Path, keep ...string) error {
+	entries, err := b.Stores.List(ctx, dir)
 	if err != nil {
 		return err
 	}
 	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(4 * transfers)
+	group.SetLimit(parallelRequests)
 	for _, entry := range entries {
-		if entry.Path.Base() != claimName {
+		if !slices.Contains(keep, entry.Path.Base()) {
 			group.Go(func() error { return b.Stores.RemoveAll(ctx, entry.Path) })
 		}
 	}
 	return group.Wait()
 }
 
-func (b *bucket) Close() { b.release(!b.published) }
+// unmark removes _SUCCESS, which must go before any part does.
+func (b *bucket) unmark(ctx context.Context) error {
+	return b.Stores.RemoveAll(ctx, b.Path.Join(successName))
+}
 
-// release gives up the claim. If the store is gone, parts without _SUCCESS may stay.
-func (b *bucket) release(discard bool) {
-	ctx, cancel := cleanUpContext()
-	defer cancel()
-	if b.checkClaim(ctx) == nil && (!discard || b.clear(ctx) == nil) {
+// Close may leave parts without _SUCCESS if the store is gone.
+func (b *bucket) Close() {
+	ctx := context.Background()
+	if b.published {
+		b.release()
+	} else if b.checkClaim(ctx) == nil && b.unmark(ctx) == nil && b.clear(ctx, b.Path, claimName) == nil {
+		b.withdraw()
+	}
+}
+
+// withdraw releases the claim and removes the output's directory, if that is empty. A store
+// with real directories, such as Azure with a hierarchical namespace, made it for the claim.
+func (b *bucket) withdraw() {
+	b.release()
+	_ = b.Stores.Remove(context.Background(), b.Path)
+}
+
+// release removes the claim, if it is still this job's.
+func (b *bucket) release() {
+	if ctx := context.Background(); b.checkClaim(ctx) == nil {
 		_ = b.Stores.Remove(ctx, b.Path.Join(claimName))
 	}
 }
-
-// A replacement overwrites an output on an object store. The new parts wait
-// on disk, so that the old ones stay until the job has succeeded.
-type replacement struct {
-	*draft
-	bucket  *bucket
-	cleared bool
-}
-
-func (r *replacement) Publish(ctx context.Context, mark bool) error {
-	b := r.bucket
-	if err := errors.Join(r.parts.verify(ctx, r.stores, r.dir), b.checkClaim(ctx)); err != nil {
-		return err
-	}
-	if _, err := b.Check(ctx); err != nil {
-		return &RefusedError{err}
-	}
-	r.cleared = true
-	if err := b.clear(ctx); err != nil {
-		return fmt.Errorf("remove the old output: %w", err)
-	}
-	group, uploading := errgroup.WithContext(ctx)
-	group.SetLimit(transfers)
-	err := filepath.WalkDir(r.dir.Name, func(local string, entry fs.DirEntry, err error) error {
-		if err == nil && !entry.IsDir() {
-			group.Go(func() error { return b.Add(uploading, local, local[len(r.dir.Name)+1:]) })
-		}
-		return err
-	})
-	if err := errors.Join(err, group.Wait()); err != nil {
-		return err
-	}
-	return b.Publish(ctx, mark)
-}
-
-func (r *replacement) Close() { r.bucket.release(r.cleared && !r.bucket.published) }

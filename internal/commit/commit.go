@@ -109,7 +109,7 @@ func (t Target) Begin(ctx context.Context, replaces bool, work *scratch.Dir) (Ou
 	if t.Stores.CanRename(t.Path) {
 		return beginFolder(ctx, t, work)
 	}
-	return beginBucket(ctx, t, replaces, work)
+	return beginBucket(ctx, t, replaces)
 }
 
 // writeFile creates a file with all that content holds.

@@ -61,8 +61,8 @@ var beginners = map[string]func(*testing.T, Target, bool, *scratch.Dir) (Output,
 	"folder": func(t *testing.T, target Target, replaces bool, work *scratch.Dir) (Output, error) {
 		return target.Begin(t.Context(), replaces, work)
 	},
-	"bucket": func(t *testing.T, target Target, replaces bool, work *scratch.Dir) (Output, error) {
-		return beginBucket(t.Context(), target, replaces, work)
+	"bucket": func(t *testing.T, target Target, replaces bool, _ *scratch.Dir) (Output, error) {
+		return beginBucket(t.Context(), target, replaces)
 	},
 }
 

@@ -1,0 +1,92 @@
+package commit
+
+import (
+	"context"
+	"fmt"
+
+	"golang.org/x/sync/errgroup"
+
+	"gostream/internal/store"
+)
+
+// bucketStagingName is the folder, inside an output on an object store, where its replacement
+// is written. Its underscore hides it from jobs.
+const bucketStagingName = "_gostream_staging"
+
+// A replacement overwrites an output on an object store. The new output is first written
+// whole, _SUCCESS included, in a staging folder of this job's own. Only then is the old one
+// removed and the new one copied to its place. So whatever fails, the store holds one of the two.
+type replacement struct {
+	*bucket
+	onlyCopy bool // the staging folder holds the only whole output
+}
+
+func (r *replacement) Publish(ctx context.Context, mark bool) error {
+	if err := r.seal(ctx, r.dir, true); err != nil {
+		return err
+	}
+	if _, err := r.Check(ctx); err != nil {
+		return &RefusedError{err}
+	}
+	r.onlyCopy = true
+	// To stop halfway would serve nobody, so an interrupt no longer counts.
+	if err := r.moveIntoPlace(context.WithoutCancel(ctx), mark); err != nil {
+		return fmt.Errorf("replace the old output with the new one, which stays in %s: %w", r.dir, err)
+	}
+	r.onlyCopy = false
+	return nil
+}
+
+func (r *replacement) moveIntoPlace(ctx context.Context, mark bool) error {
+	// Other staging folders go first, so that a job from which this one took over has nothing left to copy here.
+	if err := r.clear(ctx, r.dir.Dir(), r.token); err != nil {
+		return err
+	}
+	if err := r.unmark(ctx); err != nil {
+		return err
+	}
+	// Each manifest is there for as long as the files that it lists, so that another -overwrite can take over at any point.
+	if err := r.clear(ctx, r.Path, claimName, bucketStagingName, store.ManifestName); err != nil {
+		return err
+	}
+	if err := r.Stores.RemoveAll(ctx, r.Path.Join(store.ManifestName)); err != nil {
+		return err
+	}
+	if err := r.parts.writeManifest(ctx, r.Stores, r.Path); err != nil {
+		return err
+	}
+	if err := r.copyTree(ctx, r.dir, r.Path); err != nil {
+		return err
+	}
+	return r.seal(ctx, r.Path, mark)
+}
+
+// copyTree copies all below from but the staging folder's _SUCCESS and manifest.
+func (r *replacement) copyTree(ctx context.Context, from, to store.Path) error {
+	entries, err := r.Stores.List(ctx, from)
+	if err != nil {
+		return err
+	}
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(parallelRequests)
+	for _, entry := range entries {
+		place := to.Join(entry.Path.Base())
+		group.Go(func() error {
+			switch {
+			case entry.IsDir():
+				return r.copyTree(ctx, entry.Path, place)
+			case entry.Path == r.dir.Join(successName), entry.Path == r.dir.Join(store.ManifestName):
+				return nil
+			}
+			return r.Stores.Copy(ctx, entry, place)
+		})
+	}
+	return group.Wait()
+}
+
+func (r *replacement) Close() {
+	if ctx := context.Background(); !r.onlyCopy && r.Stores.RemoveAll(ctx, r.dir) == nil {
+		_ = r.Stores.Remove(ctx, r.dir.Dir()) // unless another job's is in it
+	}
+	r.release()
+}

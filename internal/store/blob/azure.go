@@ -115,7 +115,7 @@ func (a *azure) list(ctx context.Context, q listing, token string) (page []objec
 func (a *azure) get(ctx context.Context, key string, offset, count int64) (d download, err error) {
 	err = a.read(func(sdk *container.Client) error {
 		r, err := sdk.NewBlobClient(key).DownloadStream(ctx, &azblob.DownloadStreamOptions{Range: azblob.HTTPRange{Offset: offset, Count: count}})
-		d = download{body: r.Body, version: azureVersion(r.ETag), isRange: r.ContentRange != nil, isSized: r.ContentLength != nil}
+		d = download{body: r.Body, version: azureVersion(r.ETag), contentRange: value(r.ContentRange), isSized: r.ContentLength != nil}
 		return err
 	})
 	return d, a.explain(err)

@@ -35,6 +35,7 @@ func scriptedS3(t *testing.T, handler http.HandlerFunc) storetest.Fixture {
 	for name, value := range map[string]string{
 		"AWS_CONFIG_FILE": os.DevNull, "AWS_SHARED_CREDENTIALS_FILE": os.DevNull, "AWS_PROFILE": "", "AWS_EC2_METADATA_DISABLED": "true",
 		"AWS_ACCESS_KEY_ID": "id", "AWS_SECRET_ACCESS_KEY": "key-hunter2", "AWS_SESSION_TOKEN": "token-hunter2", "AWS_REGION": "us-east-1",
+		"AWS_DEFAULT_REGION": "", "AWS_ENDPOINT_URL": "", "AWS_ENDPOINT_URL_S3": "", "AWS_ENDPOINT_URL_STS": "",
 	} {
 		t.Setenv(name, value)
 	}
@@ -221,6 +222,33 @@ func TestGCSGivesTheStoredBytes(t *testing.T) {
 	got, err := f.TryRead(store.Info{Path: f.Dir.Join("file.gz"), Size: 6}, 0)
 	f.Must(err)
 	f.WantBytes(got, []byte("packed"))
+}
+
+func TestUnpackedDownloadIsRefused(t *testing.T) {
+	for _, f := range scriptedClouds(t, func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("X-Ms-Request-Id", "1")
+		_ = http.NewResponseController(w).Flush() // so that the reply has no length
+		fmt.Fprint(w, "unpacked on the way")
+	}) {
+		_, err := f.TryRead(store.Info{Path: f.Dir.Join("file.gz"), Size: 6}, 0)
+		wantMessage(t, err, "stored bytes")
+	}
+}
+
+func TestAzureWaitsForItsCopy(t *testing.T) {
+	for _, end := range []string{"success", "failed"} {
+		f := scriptedClouds(t, func(w http.ResponseWriter, r *http.Request) {
+			w.Header().Set("X-Ms-Request-Id", "1")
+			w.Header().Set("X-Ms-Copy-Status", end)
+			if r.Method == http.MethodPut {
+				w.Header().Set("X-Ms-Copy-Status", "pending")
+				w.WriteHeader(http.StatusAccepted)
+			}
+		})["azure"]
+		if err := f.Stores.Copy(t.Context(), store.Info{Path: f.Dir.Join("a"), Size: 1}, f.Dir.Join("b")); (err == nil) != (end == "success") {
+			t.Errorf("a copy that ends as %s: got %v", end, err)
+		}
+	}
 }
 
 func TestGCSUploadSitsOutThrottling(t *testing.T) {

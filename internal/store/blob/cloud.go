@@ -101,10 +101,10 @@ type listing struct {
 
 // A download is the reply to a ranged read.
 type download struct {
-	body    io.ReadCloser
-	version string
-	isRange bool // rather than the whole object
-	isSized bool // the reply has a Content-Length
+	body         io.ReadCloser
+	version      string
+	contentRange string // "" if the server sent the whole object
+	isSized      bool   // the reply has a Content-Length
 }
 
 func unquote(etag string) string { return strings.Trim(etag, `"`) }

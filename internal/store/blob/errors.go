@@ -17,7 +17,6 @@ import (
 	smithyhttp "github.com/aws/smithy-go/transport/http"
 	"google.golang.org/api/googleapi"
 
-	"gostream/internal/store"
 	"gostream/internal/store/patient"
 )
 
@@ -117,7 +116,7 @@ func (c *client) refusal(status int, code, message string) error {
 	case status == http.StatusNotImplemented:
 		e.kind = errors.ErrUnsupported
 	case status == http.StatusRequestedRangeNotSatisfiable:
-		return fmt.Errorf("%w: it has shrunk", store.ErrChanged)
+		return errShrunk
 	case strings.HasPrefix(code, "Invalid"): // S3 may say so inside a 200, which its SDK turns into a 500
 	case status == http.StatusRequestTimeout, status == http.StatusTooManyRequests,
 		status >= http.StatusInternalServerError,

@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"net/http"
 	"strconv"
 	"time"
 
@@ -68,7 +67,7 @@ func (g *gcs) get(ctx context.Context, key string, offset, count int64) (downloa
 	}
 	return download{
 		body: reply.Body, version: reply.Header.Get("X-Goog-Generation"),
-		isRange: reply.StatusCode == http.StatusPartialContent, isSized: reply.ContentLength >= 0,
+		contentRange: reply.Header.Get("Content-Range"), isSized: reply.ContentLength >= 0,
 	}, nil
 }
 

@@ -6,9 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strconv"
+	"strings"
 
 	"gostream/internal/store"
 )
+
+var errShrunk = fmt.Errorf("%w: it has shrunk", store.ErrChanged)
 
 // Open makes one request, for the bytes from offset to file.Size and no others, unless that breaks off.
 func (b *bucket) Open(ctx context.Context, file store.Info, offset int64) (io.ReadCloser, error) {
@@ -19,9 +23,11 @@ func (b *bucket) Open(ctx context.Context, file store.Info, offset int64) (io.Re
 			return nil, err
 		case d.version != cmp.Or(file.Version, d.version):
 			err = fmt.Errorf("%w: it has been replaced", store.ErrChanged)
-		case !d.isRange && !d.isSized: // cut at the stored size, an unpacked object would lose its end
+		case d.endsBefore(file.Size):
+			err = errShrunk
+		case d.contentRange == "" && !d.isSized: // cut at the stored size, an unpacked object would lose its end
 			err = errors.New("the server unpacks or rewrites the object, rather than sending the stored bytes")
-		case !d.isRange && offset > 0:
+		case d.contentRange == "" && offset > 0:
 			err = errors.New("the server does not serve byte ranges")
 		default:
 			return d.body, nil
@@ -29,6 +35,13 @@ func (b *bucket) Open(ctx context.Context, file store.Info, offset int64) (io.Re
 		_ = d.body.Close()
 		return nil, err
 	})
+}
+
+// endsBefore reports whether the reply says that the whole object is smaller than size.
+func (d download) endsBefore(size int64) bool {
+	_, text, _ := strings.Cut(d.contentRange, "/")
+	total, err := strconv.ParseInt(text, 10, 64)
+	return err == nil && total < size
 }
 
 func rangeHeader(offset, count int64) string {

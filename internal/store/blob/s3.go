@@ -72,7 +72,7 @@ func (s *amazon) get(ctx context.Context, key string, offset, count int64) (d do
 	err = s.try(func() error {
 		o, err := s.sdk.GetObject(ctx, &s3.GetObjectInput{Bucket: s.name, Key: &key, Range: new(rangeHeader(offset, count))})
 		if err == nil {
-			d = download{body: o.Body, version: unquote(value(o.ETag)), isRange: o.ContentRange != nil, isSized: o.ContentLength != nil}
+			d = download{body: o.Body, version: unquote(value(o.ETag)), contentRange: value(o.ContentRange), isSized: o.ContentLength != nil}
 		}
 		return err
 	})

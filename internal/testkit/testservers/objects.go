@@ -1,15 +1,18 @@
 package testservers
 
 import (
+	"bytes"
 	"crypto/hmac"
 	"crypto/sha256"
 	"encoding/base64"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -50,12 +53,14 @@ func S3(t testing.TB) *Server {
 	endpoint := "http://" + s.relay(ports[0])
 	s.URL, s.Env = "s3a://"+bucket, append(keys, "AWS_SESSION_TOKEN=", "AWS_PROFILE=", "AWS_REGION=us-east-1", "AWS_ENDPOINT_URL_S3="+endpoint,
 		"AWS_EC2_METADATA_DISABLED=true", "AWS_CONFIG_FILE="+os.DevNull, "AWS_SHARED_CREDENTIALS_FILE="+os.DevNull)
-	s.makeBucket(http.MethodPut, endpoint+"/"+bucket, "", func(req *http.Request) {
-		req.Header.Set("X-Amz-Content-Sha256", "UNSIGNED-PAYLOAD")
-		keys := aws.Credentials{AccessKeyID: Account, SecretAccessKey: Secret}
-		s.check(v4.NewSigner().SignHTTP(t.Context(), keys, req, "UNSIGNED-PAYLOAD", "s3", "us-east-1", time.Now()))
-	})
+	s.send(http.MethodPut, "/"+bucket, nil, s.signForS3)
 	return s
+}
+
+func (s *Server) signForS3(req *http.Request) {
+	req.Header.Set("X-Amz-Content-Sha256", "UNSIGNED-PAYLOAD")
+	keys := aws.Credentials{AccessKeyID: Account, SecretAccessKey: Secret}
+	s.check(v4.NewSigner().SignHTTP(s.t.Context(), keys, req, "UNSIGNED-PAYLOAD", "s3", "us-east-1", time.Now()))
 }
 
 // Azure starts Azurite. Its account key is Secret in base64.
@@ -69,15 +74,41 @@ func Azure(t testing.TB) *Server {
 	s.URL, s.Env = "wasbs://"+bucket+"@"+Account+".blob.core.windows.net", []string{
 		"AZURE_STORAGE_ACCOUNT=" + Account, "AZURE_STORAGE_KEY=" + key, "AZURE_STORAGE_CONNECTION_STRING=",
 		"AZURE_STORAGE_PROTOCOL=http", "AZURE_STORAGE_DOMAIN=" + address, "AZURE_STORAGE_IS_LOCAL_EMULATOR=true",
+		"AZURE_STORAGE_SAS_TOKEN=", "AZURE_TOKEN_CREDENTIALS=EnvironmentCredential", "AZURE_TENANT_ID=", // no search beyond the environment
 	}
-	s.makeBucket(http.MethodPut, "http://"+address+"/"+Account+"/"+bucket+"?restype=container", "", func(req *http.Request) {
-		date := time.Now().UTC().Format(http.TimeFormat)
-		mac := hmac.New(sha256.New, []byte(Secret))
-		fmt.Fprintf(mac, "PUT%sx-ms-date:%s\n/%s%s\nrestype:container", strings.Repeat("\n", 12), date, Account, req.URL.Path)
-		req.Header.Set("X-Ms-Date", date)
-		req.Header.Set("Authorization", "SharedKey "+Account+":"+base64.StdEncoding.EncodeToString(mac.Sum(nil)))
-	})
+	s.makeContainer(bucket, "")
 	return s
+}
+
+// PublicContainer adds a container to Azurite, and returns its URL. Anyone
+// may read its blobs, and also list them if access is "container" rather than "blob".
+func (s *Server) PublicContainer(access string) string {
+	s.makeContainer("public"+access, access)
+	return strings.Replace(s.URL, bucket, "public"+access, 1)
+}
+
+func (s *Server) makeContainer(name, access string) {
+	s.send(http.MethodPut, "/"+Account+"/"+name+"?restype=container", nil, func(req *http.Request) {
+		if access != "" {
+			req.Header.Set("X-Ms-Blob-Public-Access", access)
+		}
+		signForAzure(req)
+	})
+}
+
+// signForAzure signs a request that has only x-ms- headers, and at most one parameter.
+func signForAzure(req *http.Request) {
+	req.Header.Set("X-Ms-Date", time.Now().UTC().Format(http.TimeFormat))
+	mac := hmac.New(sha256.New, []byte(Secret))
+	fmt.Fprintf(mac, "%s\n\n\n%s%s", req.Method, strings.TrimPrefix(fmt.Sprint(req.ContentLength), "0"), strings.Repeat("\n", 9))
+	for _, name := range slices.Sorted(maps.Keys(req.Header)) {
+		fmt.Fprintf(mac, "%s:%s\n", strings.ToLower(name), req.Header.Get(name))
+	}
+	fmt.Fprintf(mac, "/%s%s", Account, req.URL.Path)
+	for name, values := range req.URL.Query() {
+		fmt.Fprintf(mac, "\n%s:%s", name, values[0])
+	}
+	req.Header.Set("Authorization", "SharedKey "+Account+":"+base64.StdEncoding.EncodeToString(mac.Sum(nil)))
 }
 
 // GCS starts fake-gcs-server, which checks no credentials.
@@ -88,17 +119,36 @@ func GCS(t testing.TB) *Server {
 		"-scheme", "http", "-host", "127.0.0.1", "-port", port, "-backend", "memory", "-log-level", "error"))
 	address := s.relay(port)
 	s.URL, s.Env = "gs://"+bucket, []string{"STORAGE_EMULATOR_HOST=" + address}
-	s.makeBucket(http.MethodPost, "http://"+address+"/storage/v1/b", `{"name":"`+bucket+`"}`, func(req *http.Request) {
+	s.send(http.MethodPost, "/storage/v1/b", []byte(`{"name":"`+bucket+`"}`), func(req *http.Request) {
 		req.Header.Set("Content-Type", "application/json")
 	})
 	return s
 }
 
-// makeBucket doubles as the check that the server is ready.
-func (s *Server) makeBucket(method, url, body string, prepare func(*http.Request)) {
+// PutGzipEncoded stores an object with Content-Encoding: gzip, as other tools do and gostream never does.
+func (s *Server) PutGzipEncoded(key string, packed []byte) {
+	switch scheme, _, _ := strings.Cut(s.URL, ":"); scheme {
+	case "gs":
+		s.send(http.MethodPost, "/upload/storage/v1/b/"+bucket+"/o?uploadType=media&contentEncoding=gzip&name="+key, packed, func(*http.Request) {})
+	case "s3a":
+		s.send(http.MethodPut, "/"+bucket+"/"+key, packed, func(req *http.Request) {
+			req.Header.Set("Content-Encoding", "gzip")
+			s.signForS3(req)
+		})
+	default:
+		s.send(http.MethodPut, "/"+Account+"/"+bucket+"/"+key, packed, func(req *http.Request) {
+			req.Header.Set("X-Ms-Blob-Type", "BlockBlob")
+			req.Header.Set("X-Ms-Blob-Content-Encoding", "gzip")
+			signForAzure(req)
+		})
+	}
+}
+
+// send repeats a request until it succeeds, and so doubles as the check that the server is ready.
+func (s *Server) send(method, path string, body []byte, prepare func(*http.Request)) {
 	client := &http.Client{Timeout: 10 * time.Second, Transport: &http.Transport{DisableKeepAlives: true}}
 	s.await(func() error {
-		req, err := http.NewRequest(method, url, strings.NewReader(body))
+		req, err := http.NewRequest(method, "http://"+s.address()+path, bytes.NewReader(body))
 		s.check(err)
 		prepare(req)
 		resp, err := client.Do(req)
@@ -107,7 +157,7 @@ func (s *Server) makeBucket(method, url, body string, prepare func(*http.Request
 		}
 		defer resp.Body.Close()
 		if reply, _ := io.ReadAll(resp.Body); resp.StatusCode >= http.StatusMultipleChoices && resp.StatusCode != http.StatusConflict {
-			return fmt.Errorf("make the bucket: %s: %s", resp.Status, reply)
+			return fmt.Errorf("%s %s: %s: %s", method, path, resp.Status, reply)
 		}
 		return nil
 	})

@@ -3,31 +3,69 @@ package runner
 import (
 	"context"
 
+	"gostream/internal/checkpoint"
+	"gostream/internal/plan"
+	"gostream/internal/schedule"
 	"gostream/internal/task"
 )
 
-// An Executor runs task attempts, on this machine or on a cluster.
-type Executor interface {
-	// Nodes lists where attempts can run. The scheduler chooses among them, in Spec.Attempt.Node.
-	Nodes() []task.Node
-	// Run returns once the attempt has ended and its processes are gone, or its
-	// node is lost. The error is then ctx's cause, a *task.Failure, or one that
-	// wraps task.ErrLost, which means that the node failed and not the task.
-	// Any other error ends the job.
-	Run(ctx context.Context, spec task.Spec, live *task.Live) (task.Result, error)
-}
-
 // A Cluster is an Executor on other machines.
 type Cluster interface {
-	Executor
+	schedule.Executor
 	Name() string
-	// Start returns once every node is ready. It tells note what it is waiting for.
+	// Start returns once tasks can run. It tells note what it is waiting for.
 	Start(ctx context.Context, site task.Site, note func(string)) error
 	// Close stops the workers and gives the nodes back, whether or not Start succeeded.
 	Close() error
 }
 
-// local runs attempts in this process.
-type local struct{ *task.Host }
+// startExecutor returns what runs the plan's attempts, and how to stop that once none is running.
+func startExecutor(ctx context.Context, p *plan.Plan, cluster Cluster) (executor schedule.Executor, stop func(), err error) {
+	observer := p.Options.Observer
+	host, err := task.NewHost(p.Budget, p.Stores, p.Scratch)
+	if err != nil {
+		return nil, nil, err
+	}
+	executor, stop = host, func() { host.Close() }
+	if cluster != nil {
+		executor, stop = cluster, func() {
+			if err := cluster.Close(); err != nil {
+				observer.Warn(err.Error())
+			}
+			host.Close()
+		}
+		err = cluster.Start(ctx, p.Site, observer.Note)
+	}
+	if err == nil && p.Checkpoint != nil {
+		executor, err = withCheckpoint(executor, p)
+	}
+	if err != nil {
+		stop()
+		return nil, nil, err
+	}
+	return executor, stop, nil
+}
 
-func (l local) Nodes() []task.Node { return []task.Node{{Slots: l.Slots()}} }
+// checkpointed is an Executor that reuses what it can.
+type checkpointed struct {
+	executor schedule.Executor
+	cache    *checkpoint.Cache
+}
+
+func withCheckpoint(executor schedule.Executor, p *plan.Plan) (schedule.Executor, error) {
+	config := checkpoint.Config{
+		Folder: p.Checkpoint, Stores: p.Stores, Sources: p.ShippedSources(),
+		LaunchDir: p.LaunchDir, Interim: p.Interim.Path, Warn: p.Options.Observer.Warn,
+	}
+	for _, step := range p.Steps {
+		config.Steps = append(config.Steps, &step.Shared)
+	}
+	cache, err := checkpoint.New(config)
+	return checkpointed{executor, cache}, err
+}
+
+func (c checkpointed) Nodes() ([]task.Node, <-chan struct{}) { return c.executor.Nodes() }
+
+func (c checkpointed) Run(ctx context.Context, spec task.Spec, live *task.Live) (task.Result, error) {
+	return c.cache.Run(ctx, spec, func(spec task.Spec) (task.Result, error) { return c.executor.Run(ctx, spec, live) })
+}

@@ -1,142 +1,135 @@
-// Package runner takes a workflow from its description to its committed output.
-//
-// It refuses what cannot work before any task starts. Then, for each step, it
-// plans the tasks and has one scheduler drive them through an Executor, on
-// this machine or on a cluster.
+// Package runner executes a plan step by step, up to its committed output, and publishes how far it has come.
 package runner
 
 import (
 	"context"
 	"errors"
 	"io"
-	"os"
-	"sync"
 	"sync/atomic"
 	"time"
 
 	"gostream/internal/commit"
-	"gostream/internal/job"
-	"gostream/internal/secret"
+	"gostream/internal/plan"
+	"gostream/internal/schedule"
 	"gostream/internal/status"
-	"gostream/internal/store"
-	"gostream/internal/task"
 )
 
-// MinMemory is the least that Config.Memory may be, other than zero.
-const MinMemory = task.MinMemory
-
-// Config is a workflow and how to run it. Zero values are the defaults.
+// Config is what a plan is executed with.
 type Config struct {
-	Workflow job.Workflow
-
-	Memory int64
-	Slots  int
-	TmpDir string
-
-	Overwrite  bool
-	Bisect     bool
-	Checkpoint string
-	Details    bool // gather what a report shows
-	// Feed, as [STEP/]ROLE:TASK, prints what that program reads and writes no output.
-	Feed string
-	// ClusterRules keeps the launch directory from tasks, as when called as hadoop.
-	ClusterRules bool
-
-	Cluster Cluster // nil for this machine
-	WorkDir string  // the folder that a cluster's nodes share
-
-	CommandLine []string // runs this job again
-	Stdin       io.Reader
-	Stdout      io.Writer
-	Observer    status.Observer
-	// Intercept, unless nil, wraps every store. Tests inject faults with it.
-	Intercept func(store.Store) store.Store
+	Cluster   Cluster // nil for this machine; the plan must have been made for the same
+	Diagnoser Diagnoser
+	Stdin     io.Reader
+	Stdout    io.Writer
 }
-
-// A PathError says that the inputs or the output were refused.
-type PathError struct{ Err error }
-
-func (e *PathError) Error() string { return e.Err.Error() }
-func (e *PathError) Unwrap() error { return e.Err }
 
 // ErrReaderGone ends a job whose standard output nobody reads any more.
 var ErrReaderGone = errors.New("standard output was closed")
 
-// A Runner runs one workflow, once.
+// A Runner executes one plan, once.
 type Runner struct {
+	plan    *plan.Plan
 	config  Config
-	summary status.Summary
-	masker  func() secret.Masker
-	warned  sync.Map
 	current atomic.Pointer[stepRun]
 }
 
 // New returns a runner that has not touched anything yet.
-func New(c Config) *Runner {
-	return &Runner{config: c, masker: sync.OnceValue(func() secret.Masker {
-		pairs := os.Environ()
-		for _, j := range c.Workflow.Steps {
-			pairs = append(pairs, j.Secrets()...)
-		}
-		return secret.NewMasker(pairs...)
-	})}
-}
+func New(p *plan.Plan, c Config) *Runner { return &Runner{plan: p, config: c} }
 
 // Progress may be called from any goroutine at any time.
 func (r *Runner) Progress() status.Progress {
 	var p status.Progress
 	if step := r.current.Load(); step != nil {
-		p = step.scheduler.progress()
-		p.Step, p.Started = step.number, step.started
+		p = step.scheduler.Progress()
+		p.Step, p.Started = step.tasks.Shared.Number, step.started
 	}
-	p.Steps = len(r.config.Workflow.Steps)
+	p.Steps = len(r.plan.Options.Workflow.Steps)
 	return p
 }
 
-// Run returns when the output is committed, or when nothing of the job is left.
+// Run returns when the output is committed, or when nothing of it is left.
 func (r *Runner) Run(ctx context.Context) (status.Summary, error) {
-	r.summary = status.Summary{Started: time.Now(), Executor: "local", State: status.Succeeded}
-	err := r.run(ctx)
-	if refused, ok := errors.AsType[*commit.RefusedError](err); ok {
-		err = &PathError{refused}
+	summary := status.Summary{Started: r.plan.Started, Executor: "local", Output: r.plan.Output}
+	if r.config.Cluster != nil {
+		summary.Executor = r.config.Cluster.Name()
 	}
-	if err != nil {
-		r.summary.State = status.Failed
-		if ctx.Err() != nil {
-			r.summary.State, r.summary.Failure, err = status.Killed, nil, context.Cause(ctx)
-		}
-		r.summary.Error = r.mask(err.Error())
-	}
-	r.summary.Ended = time.Now()
-	return r.summary, err
-}
-
-func (r *Runner) run(ctx context.Context) error {
-	ctx, cancel := context.WithCancelCause(ctx)
+	job, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	w := &workflow{Runner: r, stdout: newStdout(ctx, cancel, r.config.Stdout)}
-	defer w.close()
-	err := w.prepare(ctx)
+	err := r.run(job, newStdout(job, cancel, r.config.Stdout), &summary)
+	if cause := context.Cause(job); err != nil && cause != nil {
+		summary.Failure, err = nil, cause
+	} else if refused, ok := errors.AsType[*commit.RefusedError](err); ok {
+		err = &plan.PathError{Err: refused}
+	}
+	return Conclude(ctx, summary, err)
+}
+
+// Conclude completes the summary of a job that ended with err, which becomes ctx's cause if that stopped it.
+func Conclude(ctx context.Context, s status.Summary, err error) (status.Summary, error) {
+	s.State, s.Ended = status.Succeeded, time.Now()
 	if err == nil {
-		err = w.runSteps(ctx)
+		return s, nil
 	}
-	if cause := context.Cause(ctx); err != nil && cause != nil {
-		r.summary.Failure = nil
-		return cause
+	if s.State = status.Failed; ctx.Err() != nil {
+		s.State, s.Failure, err = status.Killed, nil, context.Cause(ctx)
 	}
+	s.Error = err.Error()
+	return s, err
+}
+
+func (r *Runner) run(ctx context.Context, stdout *stdout, summary *status.Summary) error {
+	p := r.plan
+	outputs := make([]commit.Output, len(p.Steps))
+	for i, step := range p.Steps {
+		output, err := step.Output.Begin(ctx, stdout)
+		if err != nil {
+			return &plan.PathError{Err: err}
+		}
+		outputs[i] = output
+		defer output.Close()
+	}
+	executor, stop, err := startExecutor(ctx, p, r.config.Cluster)
+	if err != nil {
+		return err
+	}
+	defer stop()
+
+	files := &taskFiles{plan: p}
+	for i, step := range p.Steps {
+		tasks, err := p.Tasks(ctx, step)
+		if err == nil && i > 0 {
+			err = outputs[i-1].(commit.Interim).Verify(ctx)
+		}
+		if err != nil {
+			return err
+		}
+		s := newStepRun(p, tasks, executor, outputs[i], stdout)
+		if err := r.runStep(ctx, s, executor, files, summary); err != nil {
+			return err
+		}
+		if i > 0 {
+			outputs[i-1].Close()
+		}
+	}
+	// A job that failed may not have come to the entries that it needs.
+	if p.Checkpoint != nil {
+		if err := p.Checkpoint.Prune(); err != nil {
+			p.Options.Observer.Warn("-checkpoint: unused entries stay: " + err.Error())
+		}
+	}
+	return nil
+}
+
+// runStep runs a step up to its published output, and adds it to the summary.
+func (r *Runner) runStep(ctx context.Context, s *stepRun, executor schedule.Executor, files *taskFiles, summary *status.Summary) error {
+	s.setback = func(e *schedule.AttemptError) { reportSetback(r.plan.Options.Observer, r.config.Diagnoser, e) }
+	r.plan.Options.Observer.StepStarted(s.tasks.Shared.Number, s.tasks.Step.JobID)
+	r.current.Store(s)
+	err := s.run(ctx, r.config.Stdin)
+	summary.Failure = explain(ctx, r.config.Diagnoser, executor, err, s.sorted)
+	s.close()
+	if err == nil {
+		err = files.publish(ctx, s)
+	}
+	s.summarize(ctx, err, summary)
 	return err
-}
-
-func (r *Runner) mask(text string) string {
-	if text == "" {
-		return ""
-	}
-	return r.masker().Mask(text)
-}
-
-// warn passes on each warning once, however many tasks have it.
-func (r *Runner) warn(text string) {
-	if _, repeated := r.warned.LoadOrStore(text, true); !repeated {
-		r.config.Observer.Warn(r.mask(text))
-	}
 }

@@ -33,7 +33,7 @@ func (c *chunk) fill(t *tree, separator []byte, order Order) error {
 	for w := t.winner(); w != nil && !c.Full(); w = t.winner() {
 		start, valueAt := len(data), int(w.keyEnd)+1+positionBytes
 		if valueAt > len(w.key) || partitionBytes > int(w.keyStart) {
-			return errDamaged
+			return ErrDamaged
 		}
 		if order.RankQuotesKey {
 			data = append(data, quoted(w.key[partitionBytes:w.keyStart])...)

@@ -8,8 +8,6 @@ import (
 	"slices"
 )
 
-var errDamaged = errors.New("sorted records are damaged")
-
 // A cursor reads the frames of a segment. Its key is valid until the next step.
 type cursor struct {
 	frame
@@ -50,7 +48,7 @@ func (c *cursor) step() error {
 	}
 	c.get(c.window)
 	if c.keyStart > c.keyEnd || c.keyEnd >= c.size {
-		return errDamaged
+		return ErrDamaged
 	}
 	c.key, c.window = c.window[headerBytes:headerBytes+int(c.size)], c.window[length:]
 	return nil
@@ -79,7 +77,7 @@ func (c *cursor) read(n int) error {
 	case held == 0 && unread == 0:
 		return io.EOF
 	case int64(n-held) > unread:
-		return errDamaged
+		return ErrDamaged
 	case len(c.block) < n+slack:
 		c.block = make([]byte, n+slack)
 	}

@@ -1,7 +1,6 @@
 package sort
 
 import (
-	"fmt"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -30,7 +29,7 @@ func allocate(n int) ([]byte, error) { return mapMemory(n, populate) }
 func mapMemory(n, flags int) ([]byte, error) {
 	b, err := unix.Mmap(-1, 0, n, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_ANON|unix.MAP_PRIVATE|flags)
 	if err != nil {
-		return nil, fmt.Errorf("reserve %d bytes for sorting (try a lower -memory): %w", n, err)
+		return nil, &MemoryError{n, err}
 	}
 	return b, nil
 }

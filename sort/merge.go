@@ -13,6 +13,8 @@ type Merge struct {
 	readers  int // merges that share the cores
 	dir      string
 	readOnce bool
+	records  int64 // known for all partitions together, which is what Save needs
+	fetched  *fetched
 }
 
 const (
@@ -99,7 +101,7 @@ func (m *Merge) open(segments []segment) (t *tree, done func(), err error) {
 }
 
 // copyFrames merges segments into w. If before is not nil it sees each frame first.
-func (m *Merge) copyFrames(ctx context.Context, segments []segment, w *runWriter, before func(*frame)) error {
+func (m *Merge) copyFrames(ctx context.Context, segments []segment, w *runWriter, before func(f *frame, key []byte) error) error {
 	if len(segments) == 0 {
 		return nil
 	}
@@ -115,7 +117,9 @@ func (m *Merge) copyFrames(ctx context.Context, segments []segment, w *runWriter
 		f := c.frame
 		f.column = columnOf(t.nodes[0].code, c.key)
 		if before != nil {
-			before(&f)
+			if err := before(&f, c.key); err != nil {
+				return err
+			}
 		}
 		if err := w.add(&f, c.key); err != nil {
 			return err

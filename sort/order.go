@@ -37,6 +37,23 @@ const ordinalBits = 38
 
 func (o Order) partitionBytes() int { return (bits.Len(uint(max(o.Partitions, 1)-1)) + 7) / 8 }
 
+// partitionOf reads the partition from a sort key.
+func (o Order) partitionOf(key []byte) (partition int) {
+	for _, c := range key[:o.partitionBytes()] {
+		partition = partition<<8 | int(c)
+	}
+	return partition
+}
+
+// group returns the start of a sort key that all records share whose keys compare equal.
+// As a cut it lies before them all, and after all lesser ones.
+func (o Order) group(f *frame, key []byte) []byte {
+	if o.Rank != nil {
+		return key[:min(f.keyStart, maxCutBytes)]
+	}
+	return key[:min(f.keyEnd, maxCutBytes)]
+}
+
 func (o Order) positionBytes() int {
 	if o.Values == ByValue {
 		return 0

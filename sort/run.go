@@ -11,17 +11,12 @@ type run struct {
 	memory []byte
 	file   io.ReaderAt
 	// starts lists where each partition that has records begins, and end where the last one ends.
-	starts []start
+	starts []Start
 	end    int64
 	// marks are the offsets of some frames, in order, for finding a key without reading all before it.
 	marks   []int64
 	longest int // frame
 	records uint64
-}
-
-type start struct {
-	partition int
-	offset    int64
 }
 
 // A segment is a stretch of whole frames in a run.
@@ -32,14 +27,25 @@ type segment struct {
 
 // segment returns the run's part of a partition, which may be empty.
 func (r *run) segment(partition int) segment {
-	offset := func(partition int) int64 {
-		i, _ := slices.BinarySearchFunc(r.starts, partition, func(s start, p int) int { return s.partition - p })
-		if i == len(r.starts) {
-			return r.end
-		}
-		return r.starts[i].offset
+	return segment{r, partitionStart(r.starts, partition, r.end), partitionStart(r.starts, partition+1, r.end)}
+}
+
+// partitionStart is where a partition begins, or would if it had records, in a run that has these starts and this end.
+func partitionStart(starts []Start, partition int, end int64) int64 {
+	i, _ := slices.BinarySearchFunc(starts, partition, func(s Start, p int) int { return s.Partition - p })
+	if i == len(starts) {
+		return end
 	}
-	return segment{r, offset(partition), offset(partition + 1)}
+	return starts[i].Offset
+}
+
+// note counts a frame that lies at offset, and marks it if the last mark is far enough behind.
+func (r *run) note(f *frame, offset int64, length int) {
+	if r.memory != nil && (len(r.marks) == 0 || offset >= r.marks[len(r.marks)-1]+markBytes) {
+		r.marks = append(r.marks, offset)
+	}
+	r.longest = max(r.longest, length)
+	r.records += f.count
 }
 
 // discardBefore gives back the whole steps of s that lie before offset, and moves its start past them.
@@ -68,10 +74,10 @@ const (
 
 // A runWriter builds a run from frames that arrive in order.
 type runWriter struct {
-	run            *run
-	partitionBytes int
-	out            io.Writer // nil if block is the run's own memory
-	block          []byte
+	run   *run
+	order Order
+	out   io.Writer // nil if block is the run's own memory
+	block []byte
 }
 
 func (w *runWriter) offset() int64 { return w.run.end + int64(len(w.block)) }
@@ -88,24 +94,17 @@ func (w *runWriter) add(f *frame, key []byte) error {
 		w.block = slices.Grow(w.block, length)
 	}
 	at := len(w.block)
-	if w.out == nil && at >= len(r.marks)*markBytes {
-		r.marks = append(r.marks, int64(at))
-	}
+	r.note(f, w.offset(), length)
 	w.block = w.block[:at+length]
 	f.put(w.block[at:])
 	copy(w.block[at+headerBytes:], key)
-	r.longest = max(r.longest, length)
-	r.records += f.count
 	return nil
 }
 
 func (w *runWriter) notePartition(key []byte) {
-	partition := 0
-	for _, c := range key[:w.partitionBytes] {
-		partition = partition<<8 | int(c)
-	}
-	if starts := w.run.starts; len(starts) == 0 || starts[len(starts)-1].partition != partition {
-		w.run.starts = append(starts, start{partition, w.offset()})
+	partition := w.order.partitionOf(key)
+	if starts := w.run.starts; len(starts) == 0 || starts[len(starts)-1].Partition != partition {
+		w.run.starts = append(starts, Start{partition, w.offset()})
 	}
 }
 

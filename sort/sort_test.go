@@ -1,15 +1,18 @@
 package sort
 
 import (
+	"bufio"
 	"bytes"
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"math/rand"
-	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -153,10 +156,38 @@ func model(o Order, all []pair, partition int) []pair {
 	return want
 }
 
-func save(t tester, s *Sorter, path string, ranges int) {
-	var file bytes.Buffer
-	check(t, s.Save(t.Context(), &file, ranges))
-	check(t, os.WriteFile(path, file.Bytes(), 0o600))
+// A savedRun is a run and its index, in memory.
+type savedRun struct {
+	bytes.Buffer
+	Index
+}
+
+func save(t tester, m *Merge, ranges int) *savedRun {
+	var r savedRun
+	var err error
+	r.Index, err = m.Save(t.Context(), &r.Buffer, ranges)
+	check(t, err)
+	return &r
+}
+
+func fetch(t tester, c Config, runs []*savedRun, s Selection) (*Merge, error) {
+	f := Fetch{Parallel: 3, From: s.From, To: s.To, Open: func(_ context.Context, e Extent) (io.ReadCloser, error) {
+		i, err := strconv.Atoi(e.Name)
+		return io.NopCloser(io.NewSectionReader(bytes.NewReader(runs[i].Bytes()), e.From, e.To-e.From)), err
+	}}
+	for i, r := range runs {
+		if from, to := r.Locate(s); from < to {
+			f.Extents = append(f.Extents, Extent{strconv.Itoa(i), from, to})
+		}
+	}
+	return f.Merge(t.Context(), c)
+}
+
+func readSaved(t tester, c Config, runs []*savedRun, s Selection, separator string) []pair {
+	m, err := fetch(t, c, runs, s)
+	check(t, err)
+	defer m.Close()
+	return read(t, m, separator)
 }
 
 func TestAgreesWithModel(t *testing.T) {
@@ -183,17 +214,14 @@ func TestAgreesWithModel(t *testing.T) {
 		}
 		s := fill(t, c, origins)
 		defer s.Close()
-		path := filepath.Join(dir, "saved")
-		save(t, s, path, 0)
+		saved := []*savedRun{save(t, s.All(), 0)}
 		separator := rapid.SampledFrom([]string{"\t", "", "::"}).Draw(t, "separator")
 		for _, partition := range []int{0, 131 % c.Partitions, 262 % c.Partitions} {
 			want := model(c.Order, slices.Concat(origins...), partition)
 			if !slices.Equal(read(t, s.Sorted(partition), separator), want) {
 				t.Fatalf("partition %d differs from the model", partition)
 			}
-			saved, err := Open(t.Context(), c, []string{path}, Selection{Partition: partition})
-			check(t, err)
-			if !slices.Equal(read(t, saved, separator), want) {
+			if !slices.Equal(readSaved(t, c, saved, Selection{Partition: partition}, separator), want) {
 				t.Fatalf("saved partition %d differs from the model", partition)
 			}
 		}
@@ -240,22 +268,26 @@ func TestCuts(t *testing.T) {
 		even          bool
 	}{{"descending", 1, 7, true}, {"shared prefix", 5, 4, true}, {"random", 200, 5, true}, {"equal", 2, 3, false}, {"low bytes", 3, 50, false}} {
 		config := Config{Order: Order{Partitions: 1}, Memory: 1 << 20, Dir: t.TempDir()}
-		var paths []string
+		var runs []*savedRun
+		forwards, backwards := Sampler{Ranges: c.ranges}, Sampler{Ranges: c.ranges}
 		var all []pair
 		for i := range c.files {
 			pairs := generate(c.shape, int64(i), 20_000/c.files*(1+i%3))
 			s := fill(t, config, [][]pair{pairs})
-			paths, all = append(paths, filepath.Join(config.Dir, fmt.Sprint(i))), append(all, pairs...)
-			save(t, s, paths[i], c.ranges)
+			runs, all = append(runs, save(t, s.All(), c.ranges)), append(all, pairs...)
+			forwards.Add(i, &runs[i].Index)
 			s.Close()
 		}
-		selections, err := Cuts(paths, c.ranges)
-		check(t, err)
+		for i, r := range slices.Backward(runs) {
+			backwards.Add(i, &r.Index)
+		}
+		selections := forwards.Cuts()
+		if !slices.Equal(selections, backwards.Cuts()) {
+			t.Errorf("%s: the cuts depend on the order in which runs arrive", c.shape)
+		}
 		var joined []pair
 		for i, selected := range selections {
-			m, err := Open(t.Context(), config, paths, selected)
-			check(t, err)
-			part := read(t, m, "\t")
+			part := readSaved(t, config, runs, selected, "\t")
 			if share := float64(len(part)*c.ranges) / float64(len(all)); c.even && (share < 0.8 || share > 1.2) {
 				t.Errorf("%s: range %d has %.2f of an even share", c.shape, i, share)
 			}
@@ -270,7 +302,7 @@ func TestCuts(t *testing.T) {
 	}
 }
 
-func TestSpillFailureNamesTheFix(t *testing.T) {
+func TestSpillFailureHasItsType(t *testing.T) {
 	s := New(Config{Memory: 1, Dir: filepath.Join(t.TempDir(), "missing")})
 	defer s.Close()
 	w, err := s.Writer(0)
@@ -279,30 +311,69 @@ func TestSpillFailureNamesTheFix(t *testing.T) {
 	b.Append([]byte("k"), nil)
 	check(t, w.Add(&b))
 	w.Close()
-	if err := s.Finish(); err == nil || !strings.Contains(err.Error(), "-tmpdir") {
+	err = s.Finish()
+	if _, ok := errors.AsType[*SpillError](err); !ok {
 		t.Errorf("got %v", err)
 	}
 }
 
-// A damaged file may give wrong records, but never a panic or a huge allocation.
+func TestCutsKeepTiesTogether(t *testing.T) {
+	c := Config{Order: Order{Partitions: 1, Rank: byLength}, Memory: 1 << 20, Dir: t.TempDir()}
+	pairs := generate("random", 1, 5000)
+	s := fill(t, c, [][]pair{pairs})
+	defer s.Close()
+	saved, sampler := save(t, s.All(), 8), Sampler{Ranges: 8}
+	sampler.Add(0, &saved.Index)
+	rangeOf, records := map[int]int{}, 0
+	for i, selected := range sampler.Cuts() {
+		for _, p := range readSaved(t, c, []*savedRun{saved}, selected, "\t") {
+			if other, seen := rangeOf[len(p.key)%5]; seen && other != i {
+				t.Fatalf("the rank of %q is in ranges %d and %d", p.key, other, i)
+			}
+			rangeOf[len(p.key)%5] = i
+			records++
+		}
+	}
+	if records != len(pairs) {
+		t.Errorf("got %d of %d records", records, len(pairs))
+	}
+}
+
+func TestEveryDamagedByteOfASavedRunIsNoticed(t *testing.T) {
+	for _, memory := range []int64{1, 1 << 20} {
+		c := Config{Order: Order{Partitions: 1}, Memory: memory, Dir: t.TempDir()}
+		s := fill(t, c, [][]pair{generate("random", 1, 10)})
+		saved := save(t, s.All(), 1)
+		s.Close()
+		for i := range saved.Len() {
+			saved.Bytes()[i] ^= 8
+			if _, err := fetch(t, c, []*savedRun{saved}, Selection{}); !errors.Is(err, ErrDamaged) {
+				t.Fatalf("byte %d: got %v", i, err)
+			}
+			saved.Bytes()[i] ^= 8
+		}
+		saved.Truncate(saved.Len() - 1)
+		if _, err := fetch(t, c, []*savedRun{saved}, Selection{}); !errors.Is(err, io.ErrUnexpectedEOF) {
+			t.Errorf("a run that is cut short: got %v", err)
+		}
+	}
+}
+
+// Frames behind a valid checksum may give wrong records, but never a panic or a huge allocation.
 func FuzzSaved(f *testing.F) {
 	c := Config{Order: Order{Partitions: 1}, Memory: 1 << 20, Dir: f.TempDir()}
 	s := fill(f, c, [][]pair{append(generate("low bytes", 1, 8), pair{"k", strings.Repeat("v", 5000)})})
-	var file bytes.Buffer
-	check(f, s.Save(f.Context(), &file, 2))
+	f.Add(save(f, s.All(), 0).Bytes()[blockHeaderBytes:], "k")
 	s.Close()
-	f.Add(file.Bytes())
-	f.Fuzz(func(t *testing.T, data []byte) {
-		path := filepath.Join(t.TempDir(), "saved")
-		check(t, os.WriteFile(path, data, 0o600))
-		selections, err := Cuts([]string{path}, 2)
-		if err != nil {
-			return
-		}
-		for _, selected := range selections {
-			if m, err := Open(t.Context(), c, []string{path, path}, selected); err == nil {
-				_ = m.Read(t.Context(), &Reading{}, func(*record.Batch) error { return nil })
-			}
+	f.Fuzz(func(t *testing.T, frames []byte, cut string) {
+		var r savedRun
+		blocks := blockWriter{out: bufio.NewWriter(&r)}
+		_, err := blocks.Write(frames)
+		check(t, errors.Join(err, blocks.out.Flush()))
+		r.Index = Index{Size: blocks.size, Starts: []Start{{}}}
+		if m, err := fetch(t, c, []*savedRun{&r, &r}, Selection{From: cut}); err == nil {
+			defer m.Close()
+			_ = m.Read(t.Context(), &Reading{}, func(*record.Batch) error { return nil })
 		}
 	})
 }

@@ -26,6 +26,11 @@ type Config struct {
 // Stats counts what a sorter has been given.
 type Stats struct{ Records, Spilled, Inexact int64 }
 
+// Add counts other in.
+func (s *Stats) Add(other Stats) {
+	s.Records, s.Spilled, s.Inexact = s.Records+other.Records, s.Spilled+other.Spilled, s.Inexact+other.Inexact
+}
+
 // A Sorter takes records from concurrent Writers and, after Finish, serves concurrent merges.
 type Sorter struct {
 	Config
@@ -88,6 +93,30 @@ func (s *Sorter) Writer(origin int) (*Writer, error) {
 	return w, nil
 }
 
+// Fill calls fill with a Writer of this origin, and closes that.
+func (s *Sorter) Fill(origin int, fill func(*Writer) error) error {
+	w, err := s.Writer(origin)
+	if err != nil {
+		return err
+	}
+	defer w.Close()
+	return fill(w)
+}
+
+// Sort returns a finished sorter of what fill writes, which must be closed.
+func Sort(c Config, origin int, fill func(*Writer) error) (*Sorter, error) {
+	s := New(c)
+	err := s.Fill(origin, fill)
+	if err == nil {
+		err = s.Finish()
+	}
+	if err != nil {
+		s.Close()
+		return nil, err
+	}
+	return s, nil
+}
+
 // admit reports whether a run of this size may stay in memory. The first that
 // may not moves all the others to spill.
 func (s *Sorter) admit(size int, spill *spillFile) (bool, error) {
@@ -147,6 +176,16 @@ func (s *Sorter) Sorted(partition int) *Merge {
 	m := s.newMerge()
 	for _, r := range s.runs {
 		m.include(r.segment(partition))
+	}
+	return m
+}
+
+// All returns the records of every partition, after Finish.
+func (s *Sorter) All() *Merge {
+	m := s.newMerge()
+	m.records = s.records.Load()
+	for _, r := range s.runs {
+		m.include(r.whole())
 	}
 	return m
 }

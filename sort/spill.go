@@ -1,7 +1,6 @@
 package sort
 
 import (
-	"fmt"
 	"os"
 )
 
@@ -19,7 +18,7 @@ func (s *spillFile) open() (err error) {
 		return nil
 	}
 	if s.file, err = os.CreateTemp(s.dir, "spill"); err != nil {
-		return s.explain(err)
+		return &SpillError{err}
 	}
 	s.block = make([]byte, 0, writeBytes)
 	return os.Remove(s.file.Name())
@@ -29,13 +28,9 @@ func (s *spillFile) Write(p []byte) (int, error) {
 	n, err := s.file.Write(p)
 	s.size += int64(n)
 	if err != nil {
-		err = s.explain(err)
+		err = &SpillError{err}
 	}
 	return n, err
-}
-
-func (s *spillFile) explain(err error) error {
-	return fmt.Errorf("spill sorted records (choose another folder with -tmpdir): %w", err)
 }
 
 // write appends the run that fill adds.
@@ -43,7 +38,7 @@ func (s *spillFile) write(o Order, fill func(*runWriter) error) (*run, error) {
 	if err := s.open(); err != nil {
 		return nil, err
 	}
-	w := runWriter{run: &run{file: s.file, end: s.size}, partitionBytes: o.partitionBytes(), out: s, block: s.block}
+	w := runWriter{run: &run{file: s.file, end: s.size}, order: o, out: s, block: s.block}
 	if err := fill(&w); err != nil {
 		return nil, err
 	}
@@ -60,7 +55,7 @@ func (s *spillFile) evict(r *run) error {
 		return err
 	}
 	for i := range r.starts {
-		r.starts[i].offset += base
+		r.starts[i].Offset += base
 	}
 	release(r.memory)
 	r.memory, r.marks, r.file, r.end = nil, nil, s.file, s.size

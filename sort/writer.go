@@ -131,7 +131,7 @@ func (w *Writer) seal() error {
 	if err != nil {
 		return err
 	}
-	out := runWriter{run: &run{memory: memory}, partitionBytes: s.partitionBytes(), block: memory[:0]}
+	out := runWriter{run: &run{memory: memory}, order: s.Order, block: memory[:0]}
 	if err := w.buffer.drain(&out); err != nil {
 		return err
 	}

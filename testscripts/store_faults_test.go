@@ -8,10 +8,13 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"gostream/internal/diagnose"
 	"gostream/internal/job"
+	"gostream/internal/plan"
+	"gostream/internal/secret"
 	"gostream/internal/store"
+	"gostream/internal/task"
 	"gostream/internal/testkit/e2e"
-	"gostream/internal/ui/progress"
 	"gostream/runner"
 )
 
@@ -116,10 +119,14 @@ func TestEachStoreOperationFailsInTurn(t *testing.T) {
 				}
 				f := new(fuse)
 				f.left.Store(spared)
-				_, err = runner.New(runner.Config{
-					Workflow: w, TmpDir: lab.Tmp, Overwrite: c.overwrite, ClusterRules: true, Observer: progress.New(io.Discard, progress.Quiet),
+				p, err := plan.New(t.Context(), plan.Options{
+					Workflow: w, Resources: task.Resources{TmpDir: lab.Tmp}, Overwrite: c.overwrite, ClusterRules: true,
 					Intercept: func(s store.Store) store.Store { return fusedStore{s, f} },
-				}).Run(t.Context())
+				})
+				if err == nil {
+					_, err = runner.New(p, runner.Config{Diagnoser: diagnose.Diagnoser{Plan: p, Masker: func() secret.Masker { return secret.Masker{} }}}).Run(t.Context())
+					p.Close()
+				}
 				lab.CheckTidy()
 				return f.left.Load() < 0, err
 			}

@@ -11,6 +11,8 @@ import (
 	"slices"
 	"syscall"
 
+	"gostream/internal/shuffle"
+	"gostream/internal/status"
 	"gostream/internal/store"
 	"gostream/internal/task"
 )
@@ -50,6 +52,9 @@ func New(config Config) (*Cache, error) {
 // Run stands in for run, an executor's. It restores the attempt's files and
 // result if it can, and otherwise has them made and keeps them at once.
 func (c *Cache) Run(ctx context.Context, spec task.Spec, run func(task.Spec) (task.Result, error)) (task.Result, error) {
+	if spec.Attempt.Kind == status.Join {
+		return run(spec)
+	}
 	p, err := c.phaseOf(ctx, spec)
 	if err != nil {
 		return task.Result{}, fmt.Errorf("-checkpoint: %w", err)
@@ -68,6 +73,9 @@ func (c *Cache) Run(ctx context.Context, spec task.Spec, run func(task.Spec) (ta
 		}
 	} else if err == nil {
 		e.Result.Reused, e.Result.Left.Dir = true, spec.Keep
+		if sink, ok := spec.Sink.(shuffle.File); ok {
+			e.Result.Shuffled.Path = sink.Path
+		}
 		return e.Result, asFailure(ctx, c.restore(ctx, e, spec))
 	} else if !errors.Is(err, fs.ErrNotExist) {
 		c.Warn(fmt.Sprintf("-checkpoint: %v in %s; its task runs again", reason(err), c.Folder.Home))
@@ -85,6 +93,11 @@ func (c *Cache) Run(ctx context.Context, spec task.Spec, run func(task.Spec) (ta
 	if err != nil {
 		return result, p.explain(err)
 	}
+	if saved := &result.Shuffled; saved.Index.Size > 0 {
+		if saved.Digest, err = c.sums.get(saved.Path.Name, func() (digest, error) { return sumFile(saved.Path.Name) }); err != nil {
+			return result, asFailure(ctx, err)
+		}
+	}
 	// The work is done, so it is kept even if another task has just ended the job.
 	tables, steady := c.tables(context.WithoutCancel(ctx), named)
 	if !trusted || !steady || !unchanged(context.WithoutCancel(ctx), c.Stores, slices.Concat(inputs, p.outside)) {
@@ -101,8 +114,8 @@ func (c *Cache) Run(ctx context.Context, spec task.Spec, run func(task.Spec) (ta
 func (c *Cache) keep(e entry, spec task.Spec) (err error) {
 	result := e.Result
 	e.Result.Left.Output = nil // for a task that left only empty folders
-	if spec.Saved != "" {
-		e.Files = []file{{path: spec.Saved}}
+	if result.Shuffled.Index.Size > 0 {
+		e.Files, e.Result.Shuffled.Path = []file{{path: result.Shuffled.Path.Name}}, store.Path{}
 	} else if result.WrotePart {
 		e.Files = []file{{path: spec.Part.Path.Name}}
 	}
@@ -133,9 +146,8 @@ func (c *Cache) restore(ctx context.Context, e entry, spec task.Spec) (err error
 		switch {
 		case f.Name != "":
 			err = share(f.path, filepath.Join(spec.Keep, f.Name))
-		case spec.Saved != "":
-			_, _ = c.sums.get(spec.Saved, func() (digest, error) { return f.Sum, nil })
-			err = share(f.path, spec.Saved)
+		case spec.Sink != nil:
+			err = share(f.path, e.Result.Shuffled.Path.Name)
 		default:
 			err = c.deliver(ctx, f.path, spec.Part)
 		}

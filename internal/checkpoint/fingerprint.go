@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"crypto/sha256"
 	"encoding/binary"
-	"errors"
 	"io"
 	"os"
 	"reflect"
@@ -13,6 +12,7 @@ import (
 
 	"gostream/internal/format"
 	"gostream/internal/job"
+	"gostream/internal/shuffle"
 	"gostream/internal/stage"
 	"gostream/internal/status"
 	"gostream/internal/store"
@@ -106,12 +106,8 @@ func settings(step task.Step, kind status.Kind) task.Step {
 func (c *Cache) key(p *phase, spec task.Spec) (key digest, inputs []store.Info, err error) {
 	environment := spec.Environment(nil)
 	var contents []digest
-	if spec.Attempt.Kind == status.Reduce {
-		sum, err := c.sums.get(spec.Manifest, func() (digest, error) { return c.sumMapOutputs(spec.Manifest) })
-		if err != nil {
-			return digest{}, nil, err
-		}
-		contents = append(contents, sum)
+	if source, ok := spec.Source.(shuffle.Files); ok {
+		contents = append(contents, fingerprint(source.Digest, source.Selection))
 	}
 	spec.Split.Pieces = slices.Clone(spec.Split.Pieces)
 	for i := range spec.Split.Pieces {
@@ -136,19 +132,6 @@ func (c *Cache) key(p *phase, spec task.Spec) (key digest, inputs []store.Info, 
 	}
 	// A reduce's number is in its environment. A map cannot tell its own.
 	spec.Step, spec.Attempt = nil, status.Attempt{Kind: spec.Attempt.Kind}
-	spec.Saved, spec.Manifest, spec.Keep, spec.Part = "", "", "", task.Part{}
+	spec.Sink, spec.Source, spec.Keep, spec.Part = nil, nil, "", task.Part{}
 	return fingerprint(p.sum, environment, spec, contents), inputs, nil
-}
-
-// sumMapOutputs leaves their order out, since merging does.
-func (c *Cache) sumMapOutputs(manifest string) (digest, error) {
-	names, err := task.ReadManifest(manifest)
-	sums := make([]digest, len(names))
-	for i, name := range names {
-		var sumErr error
-		sums[i], sumErr = c.sums.get(name, func() (digest, error) { return sumFile(name) })
-		err = errors.Join(err, sumErr)
-	}
-	slices.SortFunc(sums, func(a, b digest) int { return bytes.Compare(a[:], b[:]) })
-	return fingerprint(sums), err
 }

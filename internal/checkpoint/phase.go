@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"gostream/internal/command"
@@ -61,7 +60,7 @@ func (c *Cache) commands(number int) map[task.Role]command.Command {
 }
 
 func (c *Cache) phaseOf(ctx context.Context, spec task.Spec) (*phase, error) {
-	number := 2 * slices.Index(c.Steps, spec.Step)
+	number := 2 * (spec.Step.Number - 1)
 	if spec.Attempt.Kind == status.Reduce {
 		number++
 	}

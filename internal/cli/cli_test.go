@@ -16,6 +16,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"gostream/internal/job"
+	"gostream/internal/plan"
 	"gostream/runner"
 	"gostream/sort"
 )
@@ -29,16 +30,16 @@ func words(line string) []string {
 	return args
 }
 
-func planOf(args []string) (plan, error) {
+func planOf(args []string) (settings, error) {
 	options := allOptions()
 	uses, err := options.scan(args)
 	if err != nil {
-		return plan{}, err
+		return settings{}, err
 	}
-	return splitSteps(options, uses).plan(job.Site{})
+	return splitSteps(options, uses).settings(job.Site{})
 }
 
-func mustPlan(t *testing.T, line string) plan {
+func mustPlan(t *testing.T, line string) settings {
 	t.Helper()
 	p, err := planOf(words(line))
 	if err != nil {
@@ -63,21 +64,21 @@ func equal(t *testing.T, got, want any) {
 func TestValuesArriveUntouched(t *testing.T) {
 	p := mustPlan(t, `--input a - b --input=c -output - -Da.b=1,2~ --D c==d -mapper "cut~-d,~-f1" -reducer "a"~"b" `+
 		`-numReduceTasks 010 -cmdenv ~X=1,~2 -slurm --nodes=2 -executor slurm -verbose -libjars x.jar -jt local -mapdebug d`)
-	j := p.config.Workflow.Steps[0]
+	j := p.options.Workflow.Steps[0]
 	equal(t, j.Inputs, []string{"a", "-", "b", "c"})
 	equal(t, []any{j.Output, j.Mapper.Command, j.Reducer.Command, j.Reducers, p.slurm}, []any{"-", "cut -d, -f1", `"a" "b"`, 10, "--nodes=2"})
 	equal(t, j.Properties[:2], []string{"a.b=1,2 ", "c==d"})
 	equal(t, j.CmdEnv, []string{" X=1, 2"})
-	equal(t, p.config.Workflow.Warnings, []string(nil))
+	equal(t, p.options.Workflow.Warnings, []string(nil))
 }
 
 func TestSteps(t *testing.T) {
 	p := mustPlan(t, "-output out -input in -mapper a -D n=1 -numReduceTasks 3 -files x -then -mapper b -cmdenv K=v -values input -files y -slots 2")
-	w := p.config.Workflow
+	w := p.options.Workflow
 	first, last := w.Steps[0], w.Steps[1]
 	equal(t, []any{first.Output, first.Reducers, first.Values, first.CmdEnv}, []any{"", 3, sort.ByInput, []string{"K=v"}})
 	equal(t, []any{last.Output, last.Reducers, last.Mapper.Command, slices.Contains(last.Properties, "n=1")}, []any{"out", 1, "b", false})
-	equal(t, []int{len(w.Ship), p.config.Slots, len(w.Warnings)}, []int{2, 2, 0})
+	equal(t, []int{len(w.Ship), p.options.Resources.Slots, len(w.Warnings)}, []int{2, 2, 0})
 }
 
 func TestVariablesAreDefaults(t *testing.T) {
@@ -85,8 +86,8 @@ func TestVariablesAreDefaults(t *testing.T) {
 		t.Setenv("GOSTREAM_"+name, value)
 	}
 	p := mustPlan(t, "-input in -output out -slots 5")
-	c := p.config
-	equal(t, []any{c.Memory, c.Slots, c.TmpDir, c.WorkDir, p.nodes, p.slurm, len(c.Workflow.Warnings)}, []any{int64(1 << 30), 5, "/a,b", "/w", 4, "-p a,b", 0})
+	c := p.options
+	equal(t, []any{c.Resources.Memory, c.Resources.Slots, c.Resources.TmpDir, c.WorkDir, p.nodes, p.slurm, len(c.Workflow.Warnings)}, []any{int64(1 << 30), 5, "/a,b", "/w", 4, "-p a,b", 0})
 	t.Setenv("GOSTREAM_MEMORY", "lots")
 	if _, err := planOf(words("-input in -output out")); err == nil || !strings.HasPrefix(err.Error(), "GOSTREAM_MEMORY: ") {
 		t.Errorf("got %v, want an error that names the variable", err)
@@ -94,12 +95,12 @@ func TestVariablesAreDefaults(t *testing.T) {
 }
 
 func TestMapOnlyJobMayHaveAnEmptyReducer(t *testing.T) {
-	equal(t, mustPlan(t, "-input in -output out -reducer= -D mapred.reduce.tasks=0").config.Workflow.Steps[0].Reducers, 0)
+	equal(t, mustPlan(t, "-input in -output out -reducer= -D mapred.reduce.tasks=0").options.Workflow.Steps[0].Reducers, 0)
 }
 
 func TestFeedKeepsTheReport(t *testing.T) {
 	p := mustPlan(t, "-input in -output out -report r.json -feed 2/mapper:3")
-	equal(t, []any{p.config.Feed, p.report}, []any{"2/mapper:3", ""})
+	equal(t, []any{p.feed, p.report}, []any{"2/mapper:3", ""})
 }
 
 func TestMistakes(t *testing.T) {
@@ -154,7 +155,7 @@ func TestExitCodes(t *testing.T) {
 	equal(t, []int{
 		exitCode(t.Context(), nil),
 		exitCode(t.Context(), errors.New("a task failed")),
-		exitCode(t.Context(), fmt.Errorf("step 1: %w", &runner.PathError{})),
+		exitCode(t.Context(), fmt.Errorf("step 1: %w", &plan.PathError{})),
 		exitCode(t.Context(), runner.ErrReaderGone),
 		exitCode(interrupted, errors.New("the same Ctrl-C killed a task")),
 		exitCode(interrupted, nil),

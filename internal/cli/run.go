@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"slices"
+	"sync"
 	"syscall"
 	"time"
 
@@ -15,9 +15,13 @@ import (
 
 	"gostream/internal/cluster"
 	"gostream/internal/cluster/slurm"
+	"gostream/internal/diagnose"
 	"gostream/internal/job"
+	"gostream/internal/plan"
+	"gostream/internal/secret"
 	"gostream/internal/status"
 	"gostream/internal/ui/progress"
+	"gostream/internal/ui/redact"
 	"gostream/internal/ui/report"
 	"gostream/runner"
 )
@@ -34,25 +38,24 @@ func (in *invocation) runJob(args []string) int {
 	case has(uses, "version"):
 		return in.print("gostream " + Version + "\n")
 	}
-	p, err := splitSteps(options, uses).plan(in.site)
-	if p.report != "" {
-		if err := cmp.Or(spareInputs(p.report, uses, p.config.Workflow), report.Check(p.report)); err != nil {
+	s, err := splitSteps(options, uses).settings(in.site)
+	if s.report != "" {
+		if err := cmp.Or(spareInputs(s.report, uses, s.options.Workflow), report.Check(s.report)); err != nil {
 			return in.refuseJob(err)
 		}
 	}
 	if err != nil {
 		now := time.Now()
-		in.writeReport(p.report, status.Summary{State: status.Failed, Started: now, Ended: now, Error: in.mask(err.Error())})
+		in.writeReport(s.report, status.Summary{State: status.Failed, Started: now, Ended: now, Error: in.mask(err.Error())})
 		return in.refuseJob(err)
 	}
-	p.config.Cluster = p.cluster()
-	return in.execute(p)
+	return in.execute(s)
 }
 
 // cluster returns where tasks run, or nil for this machine.
-func (p plan) cluster() runner.Cluster {
-	if p.executor == "slurm" {
-		return slurm.New(slurm.Options{Nodes: p.nodes, Extra: p.slurm})
+func (s settings) cluster() runner.Cluster {
+	if s.executor == "slurm" {
+		return slurm.New(slurm.Options{Nodes: s.nodes, Extra: s.slurm})
 	}
 	return nil
 }
@@ -73,43 +76,71 @@ func (in *invocation) refuseJob(err error) int {
 	return code
 }
 
-func (in *invocation) execute(p plan) int {
+func (in *invocation) execute(s settings) int {
 	ctx, release := watchSignals()
 	defer release()
-	display := progress.New(in.stderr, in.style(p.quiet))
-	for _, text := range warnings(p.config.Workflow) {
-		display.Warn(in.mask(text))
-	}
+	display := progress.New(in.stderr, in.style(s.quiet))
 	killable := &killable{Observer: display}
 	defer killable.close()
+	redactor := in.redactor(s.options.Workflow)
+	s.options.Observer = redactor.Observer(killable)
+	for _, text := range s.options.Workflow.Warnings {
+		s.options.Observer.Warn(text)
+	}
+	for _, step := range s.options.Workflow.Steps {
+		for _, text := range step.Warnings {
+			s.options.Observer.Warn(text)
+		}
+	}
 
-	p.config.CommandLine, p.config.Observer = in.argv, killable
-	p.config.Stdin, p.config.Stdout = in.stdin, display.Stdout(in.stdout)
-	r := runner.New(p.config)
-	display.Watch(r.Progress)
-	summary, err := r.Run(ctx)
+	summary, err := in.planAndRun(ctx, s, display, redactor)
+	redactor.Summary(&summary, s.options.Details)
 	if errors.Is(err, runner.ErrReaderGone) {
 		display.Stop()
 	} else {
 		display.Finish(summary)
 	}
-	if !in.writeReport(p.report, summary) && err == nil {
+	if !in.writeReport(s.report, summary) && err == nil {
 		return exitFailure
 	}
 	return exitCode(ctx, err)
 }
 
-// warnings lists each warning once, however many steps have it.
-func warnings(w job.Workflow) []string {
-	all := slices.Clone(w.Warnings)
-	for _, step := range w.Steps {
-		for _, text := range step.Warnings {
-			if !slices.Contains(all, text) {
-				all = append(all, text)
-			}
-		}
+func (in *invocation) planAndRun(ctx context.Context, s settings, display *progress.Display, redactor redact.Redactor) (status.Summary, error) {
+	started, steps := time.Now(), s.options.Workflow.Steps
+	planned, err := s.plan(ctx)
+	if err != nil {
+		return runner.Conclude(ctx, status.Summary{Started: started, Executor: "local", Output: steps[len(steps)-1].Output}, err)
 	}
-	return all
+	defer planned.Close()
+	config := runner.Config{
+		Diagnoser: diagnose.Diagnoser{Plan: planned, CommandLine: in.argv, Masker: redactor, Bisect: s.bisect},
+		Stdin:     in.stdin, Stdout: display.Stdout(in.stdout),
+	}
+	if planned.Options.OnCluster {
+		config.Cluster = s.cluster()
+	}
+	r := runner.New(planned, config)
+	display.Watch(r.Progress)
+	return r.Run(ctx)
+}
+
+func (s settings) plan(ctx context.Context) (*plan.Plan, error) {
+	if s.feed != "" {
+		return diagnose.Feed(ctx, s.options, s.feed)
+	}
+	return plan.New(ctx, s.options)
+}
+
+// redactor knows the secrets of the environment, the properties and the command line, any of which a program may print.
+func (in *invocation) redactor(w job.Workflow) redact.Redactor {
+	return sync.OnceValue(func() secret.Masker {
+		pairs := os.Environ()
+		for _, j := range w.Steps {
+			pairs = append(pairs, j.Secrets()...)
+		}
+		return secret.NewMasker(pairs...).With(in.argv...)
+	})
 }
 
 func (in *invocation) writeReport(path string, summary status.Summary) (ok bool) {
@@ -133,7 +164,7 @@ func exitCode(ctx context.Context, err error) int {
 	if errors.Is(err, runner.ErrReaderGone) {
 		return signalError(syscall.SIGPIPE).exitCode()
 	}
-	if _, ok := errors.AsType[*runner.PathError](err); ok {
+	if _, ok := errors.AsType[*plan.PathError](err); ok {
 		return exitBadPath
 	}
 	return exitFailure

@@ -14,6 +14,7 @@ import (
 
 	"golang.org/x/sync/semaphore"
 
+	"gostream/internal/scratch"
 	"gostream/internal/store"
 	"gostream/internal/task"
 )
@@ -35,6 +36,7 @@ type worker struct {
 	withheld []string
 	stores   *store.Stores
 	host     *task.Host
+	scratch  *scratch.Dir
 	steps    []*task.Step
 
 	attempts sync.WaitGroup
@@ -150,10 +152,15 @@ func (w *worker) setUp(s *setup) (err error) {
 	cpus := s.Grant.cpus()
 	runtime.GOMAXPROCS(cpus)
 	w.stores = store.New(s.Site.Stores)
-	if w.host, err = task.NewHost(s.Grant.fit(s.Site.Resources, cpus), w.stores); err != nil {
+	if w.scratch, err = task.NewScratch(s.Site.Resources.TmpDir); err != nil {
 		return err
 	}
-	w.out.send(event{Slots: w.host.Slots()})
+	budget := task.NewBudget(s.Grant.fit(s.Site.Resources, cpus))
+	if w.host, err = task.NewHost(budget, w.stores, w.scratch); err != nil {
+		w.scratch.Remove()
+		return err
+	}
+	w.out.send(event{Slots: budget.Slots})
 	return nil
 }
 
@@ -161,6 +168,7 @@ func (w *worker) cleanUp() {
 	w.attempts.Wait()
 	if w.host != nil {
 		w.host.Close()
+		w.scratch.Remove()
 		w.stores.Close()
 	}
 }

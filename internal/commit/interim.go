@@ -12,14 +12,14 @@ import (
 
 // An Interim is the output of a step that only the next step reads, so it need not be durable.
 //
-// With a checkpoint, its Dir has the same name for every job. So it is written
+// With a checkpoint, its folder has the same name for every job. So it is written
 // under a name of its own, and a hidden file shows whose it is once it has moved.
 type Interim struct {
 	*draft
-	place store.Path
+	root store.Path
 }
 
-// NewInterim starts an output below root, which is the caller's to remove.
+// NewInterim starts an output below root, which it owns.
 func NewInterim(ctx context.Context, stores *store.Stores, root store.Path) (Interim, error) {
 	token := rand.Text()
 	d, err := newDraft(ctx, stores, root.Join(token))
@@ -27,11 +27,11 @@ func NewInterim(ctx context.Context, stores *store.Stores, root store.Path) (Int
 		d.parts.add("." + token)
 		err = createEmpty(ctx, stores, d.dir.Join("."+token))
 	}
-	return Interim{d, root.Join("new")}, err
+	return Interim{d, root}, err
 }
 
-// Dir is the folder that holds the parts once they are published.
-func (i Interim) Dir() store.Path { return i.place }
+// InterimDir is the folder that holds the parts of the output below root, once they are published.
+func InterimDir(root store.Path) store.Path { return root.Join("new") }
 
 // Part implements Output.
 func (i Interim) Part(a status.Attempt, name string, rivals bool) task.Part {
@@ -42,14 +42,20 @@ func (i Interim) Part(a status.Attempt, name string, rivals bool) task.Part {
 
 // Publish implements Output.
 func (i Interim) Publish(ctx context.Context, _ bool) error {
-	if err := i.stores.Rename(ctx, i.dir, i.place); err != nil {
+	if err := i.stores.Rename(ctx, i.dir, InterimDir(i.root)); err != nil {
 		return fmt.Errorf("%w; another job may be using the checkpoint", err)
 	}
 	return i.Verify(ctx)
 }
 
-// Verify fails unless Dir still holds all of this output. A listing of Dir made before it is then this job's.
-func (i Interim) Verify(ctx context.Context) error { return i.parts.verify(ctx, i.stores, i.place) }
+// Verify fails unless its folder still holds all of this output. A listing made before it is then this job's.
+func (i Interim) Verify(ctx context.Context) error {
+	return i.parts.verify(ctx, i.stores, InterimDir(i.root))
+}
 
-// Close implements Output.
-func (i Interim) Close() {}
+// Close removes the output, published or not. It does its best; what stays goes with the job's work folder.
+func (i Interim) Close() {
+	ctx, cancel := cleanUpContext()
+	defer cancel()
+	_ = i.stores.RemoveAll(ctx, i.root)
+}

@@ -110,10 +110,10 @@ func TestInterimsOfOneNameNeverMix(t *testing.T) {
 	if jobs[1].Publish(t.Context(), false) == nil {
 		t.Error("two outputs share a folder")
 	}
-	if got, _ := os.ReadFile(jobs[0].Dir().Join("part-00000").Name); string(got) != "a" {
+	if got, _ := os.ReadFile(InterimDir(jobs[0].root).Join("part-00000").Name); string(got) != "a" {
 		t.Errorf("got %q", got)
 	}
-	check(t, os.RemoveAll(jobs[0].Dir().Name))
+	check(t, os.RemoveAll(InterimDir(jobs[0].root).Name))
 	check(t, jobs[2].Publish(t.Context(), false))
 	if jobs[0].Verify(t.Context()) == nil {
 		t.Error("a job takes another's output for its own")

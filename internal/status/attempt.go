@@ -12,6 +12,8 @@ type Kind string
 const (
 	Map    Kind = "map"
 	Reduce Kind = "reduce"
+	// Join merges the stored outputs of many maps. It runs no program, and progress and reports leave it out.
+	Join Kind = "join"
 )
 
 // An Attempt names one try at one task.

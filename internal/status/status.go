@@ -31,6 +31,24 @@ type Observer interface {
 	AttemptFailed(Failure)
 }
 
+// Unobserved is an Observer that ignores everything.
+type Unobserved struct{}
+
+// StepStarted does nothing.
+func (Unobserved) StepStarted(int, string) {}
+
+// Stderr does nothing.
+func (Unobserved) Stderr(Attempt, []byte) {}
+
+// Note does nothing.
+func (Unobserved) Note(string) {}
+
+// Warn does nothing.
+func (Unobserved) Warn(string) {}
+
+// AttemptFailed does nothing.
+func (Unobserved) AttemptFailed(Failure) {}
+
 // Progress is a cheap snapshot of the step that is running.
 type Progress struct {
 	Step, Steps int // Step counts from 1; 0 until the first has started

@@ -37,6 +37,8 @@ func (a *attempt) run(ctx context.Context) (err error) {
 		err = a.bisect(ctx)
 	case a.Attempt.Kind == status.Map:
 		err = a.runMap(ctx)
+	case a.Attempt.Kind == status.Join:
+		a.result.Shuffled, err = a.Join.Run(ctx, a.shuffleHost(), a.Sink)
 	default:
 		err = a.runReduce(ctx)
 	}
@@ -77,12 +79,12 @@ func (s Spec) Environment(dir *stage.Dir) []string {
 
 // runProgram runs a role's program once, and adds up what it reports.
 func (a *attempt) runProgram(ctx context.Context, role Role, feed func(io.Writer) error, drain func(io.Reader) error) error {
-	if role == a.Show {
-		if !a.Step.RunsShown {
-			return feed(a.host.Stdout)
+	if tap := a.Step.Tap; role == tap.Role {
+		if !tap.Run {
+			return feed(a.live.Stdout)
 		}
 		drain = func(stdout io.Reader) error {
-			_, err := io.Copy(a.host.Stdout, stdout)
+			_, err := io.Copy(a.live.Stdout, stdout)
 			return own(err)
 		}
 	}
@@ -205,7 +207,7 @@ func (a *attempt) apply(ctx context.Context, role Role, in input, sink record.Si
 	return a.runProgram(ctx, role,
 		func(stdin io.Writer) error { return own(in.writeTo(stdin, f.in)) },
 		func(stdout io.Reader) error {
-			return f.out.Decode(stdout, a.host.MaxRecord(), func(b *record.Batch) error { return own(sink(b)) })
+			return f.out.Decode(stdout, a.host.budget.MaxRecord, func(b *record.Batch) error { return own(sink(b)) })
 		})
 }
 

@@ -21,6 +21,7 @@ func (a *attempt) bisect(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	defer in.merge.Close()
 	var total int64
 	if err := in.records(counting(&total, drop)); err != nil {
 		return err
@@ -69,17 +70,18 @@ type replay struct {
 	schema  writable.Schema
 	pipe    format.Pipe
 	records record.Source
+	merge   *sort.Merge // behind a reducer's records
 }
 
 func (a *attempt) replayable(ctx context.Context) (replay, error) {
 	if a.Bisect.Role == Reducer {
-		merge, err := a.sortedInput(ctx)
-		return replay{schema: a.Step.Shuffled, pipe: a.job.ReduceIn, records: func(sink record.Sink) error {
+		merge, err := a.Source.Open(ctx, a.shuffleHost())
+		return replay{merge: merge, schema: a.Step.Shuffled, pipe: a.job.ReduceIn, records: func(sink record.Sink) error {
 			return merge.Read(ctx, &sort.Reading{}, sink)
 		}}, err
 	}
 	with := func(use func(*format.Reader) error) error {
-		reader, err := a.host.Input(a.job).Open(ctx, a.host.stores, a.Split, new(format.Meter))
+		reader, err := a.host.budget.Input(a.job).Open(ctx, a.host.stores, a.Split, new(format.Meter))
 		if err != nil {
 			return err
 		}
@@ -143,6 +145,6 @@ func (a *attempt) describe(ctx context.Context, in replay, index int64) (string,
 	if !in.pipe.IgnoreKey {
 		value = slices.Concat(key, []byte("\t"), value)
 	}
-	place, err := a.host.Input(a.job).Locate(ctx, a.host.stores, a.Split, index)
+	place, err := a.host.budget.Input(a.job).Locate(ctx, a.host.stores, a.Split, index)
 	return fmt.Sprintf("%s: %q", place, value), err
 }

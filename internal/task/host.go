@@ -4,13 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"runtime/debug"
 	"sync"
 
-	"gostream/internal/codec"
-	"gostream/internal/format"
-	"gostream/internal/job"
 	"gostream/internal/scratch"
 	"gostream/internal/stage"
 	"gostream/internal/status"
@@ -18,63 +14,48 @@ import (
 	"gostream/pipes"
 )
 
-// A Host runs attempts on this machine, side by side and within its Resources.
+// A Host runs attempts on this machine, side by side and within its Budget.
 type Host struct {
-	Stdout  io.Writer
-	Scratch *scratch.Dir
-
 	stores   *store.Stores
-	budget   budget
+	budget   Budget
+	scratch  *scratch.Dir
 	watchdog *pipes.Watchdog
 
-	mu      sync.Mutex
-	pools   map[*Step]*stage.Pool
-	shuffle *Shuffle
+	mu    sync.Mutex
+	pools map[*Step]*stage.Pool
 }
 
-// NewHost prepares this machine. The host must be closed.
-func NewHost(r Resources, stores *store.Stores) (*Host, error) {
-	h := &Host{stores: stores, budget: newBudget(r), pools: map[*Step]*stage.Pool{}}
-	codec.SetMemory(h.budget.codecs)
-	debug.SetMemoryLimit(h.budget.heap)
-	root, err := scratch.Root(r.TmpDir)
+// NewScratch makes the folder for a host's spills and working directories, in tmpDir unless that is empty.
+func NewScratch(tmpDir string) (dir *scratch.Dir, err error) {
+	root, err := scratch.Root(tmpDir)
 	if err == nil {
-		h.Scratch, err = scratch.New(root)
+		dir, err = scratch.New(root)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("make a temporary folder (choose another place with -tmpdir): %w", err)
 	}
-	if h.watchdog, err = pipes.StartWatchdog(mark(h.Scratch.Path + "/")); err != nil {
-		h.Scratch.Remove()
+	return dir, nil
+}
+
+// NewHost holds this process to its budget. The host must be closed, and then dir is the caller's to remove.
+func NewHost(b Budget, stores *store.Stores, dir *scratch.Dir) (*Host, error) {
+	b.LimitCodecs()
+	debug.SetMemoryLimit(b.heap)
+	watchdog, err := pipes.StartWatchdog(mark(dir.Path + "/"))
+	if err != nil {
 		return nil, err
 	}
-	return h, nil
+	return &Host{stores: stores, budget: b, scratch: dir, watchdog: watchdog, pools: map[*Step]*stage.Pool{}}, nil
 }
 
 // mark is the variable that tells a task's processes from all others.
 func mark(outputDir string) string { return "mapreduce_task_output_dir=" + outputDir }
 
-// Close removes all that the host made. No attempt may be running.
-func (h *Host) Close() error {
-	defer h.Scratch.Remove()
-	return h.watchdog.Close()
-}
+// Close ends the watchdog. No attempt may be running.
+func (h *Host) Close() error { return h.watchdog.Close() }
 
-// Slots is how many attempts keep the machine busy.
-func (h *Host) Slots() int { return h.budget.slots }
-
-// Burst is how many attempts the host can hold at once: Slots or more.
-func (h *Host) Burst() int { return h.budget.tasks }
-
-// MaxRecord is the length of the longest record that the host's memory allows.
-func (h *Host) MaxRecord() int { return h.budget.maxRecord }
-
-// Input is the job's input format, within that limit.
-func (h *Host) Input(j *job.Job) format.Input {
-	in := j.Input
-	in.MaxRecord = h.MaxRecord()
-	return in
-}
+// Nodes makes the host an executor with one node.
+func (h *Host) Nodes() ([]Node, <-chan struct{}) { return []Node{{Slots: h.budget.Slots}}, nil }
 
 // Run returns once the attempt has ended and its processes are gone. The
 // error is ctx's cause if that ended it, and otherwise a *Failure.
@@ -90,7 +71,7 @@ func (h *Host) Run(ctx context.Context, spec Spec, live *Live) (Result, error) {
 	}
 	failure, ok := errors.AsType[*Failure](err)
 	if !ok {
-		failure = &Failure{Message: err.Error()}
+		failure = &Failure{Message: WithAdvice(err).Error()}
 	}
 	return result, failure
 }
@@ -99,7 +80,7 @@ func (h *Host) pool(step *Step) *stage.Pool {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if h.pools[step] == nil {
-		h.pools[step] = stage.NewPool(step.Layout, h.Scratch.Join(fmt.Sprint("tasks", len(h.pools))))
+		h.pools[step] = stage.NewPool(step.Layout, h.scratch.Join(fmt.Sprint("tasks", len(h.pools))))
 	}
 	return h.pools[step]
 }

@@ -15,7 +15,7 @@ import (
 func (a *attempt) runMap(ctx context.Context) error {
 	var meter format.Meter
 	a.live.Follow(&meter.Bytes, a.Split.Length())
-	reader, err := a.host.Input(a.job).Open(ctx, a.host.stores, a.Split, &meter)
+	reader, err := a.host.budget.Input(a.job).Open(ctx, a.host.stores, a.Split, &meter)
 	if err != nil {
 		return err
 	}
@@ -43,52 +43,21 @@ func (a *attempt) runMap(ctx context.Context) error {
 }
 
 // sortOutput takes the mapper's records, by way of any combiner, to where the reducers will find them.
-func (a *attempt) sortOutput(ctx context.Context, schema writable.Schema, mapped record.Source) error {
+func (a *attempt) sortOutput(ctx context.Context, schema writable.Schema, mapped record.Source) (err error) {
 	if schema != a.Step.Mapped {
 		return fmt.Errorf("the mapper emits %v here but %v elsewhere", schema, a.Step.Mapped)
 	}
 	fill := func(w *sort.Writer) error { return a.partition(ctx, mapped, w) }
 	if a.Step.combines() {
-		uncombined, err := a.sortPrivately(schema.Key, fill)
+		uncombined, err := sort.Sort(a.privateSort(schema.Key), a.Split.Order, fill)
 		if err != nil {
 			return err
 		}
 		defer uncombined.Close()
 		fill = func(w *sort.Writer) error { return a.combine(ctx, uncombined, w) }
 	}
-	if a.Saved == "" {
-		return a.write(a.host.shuffle.sorter, fill)
-	}
-	sorter, err := a.sortPrivately(a.Step.Shuffled.Key, fill)
-	if err != nil {
-		return err
-	}
-	defer sorter.Close()
-	countSort(a.result.Counters, sorter)
-	return a.save(ctx, sorter)
-}
-
-func (a *attempt) write(s *sort.Sorter, fill func(*sort.Writer) error) error {
-	w, err := s.Writer(a.Split.Order)
-	if err != nil {
-		return err
-	}
-	defer w.Close()
-	return fill(w)
-}
-
-// sortPrivately returns a finished sort of what fill writes.
-func (a *attempt) sortPrivately(key writable.Type, fill func(*sort.Writer) error) (*sort.Sorter, error) {
-	s := sort.New(a.host.privateSort(a.Step, key))
-	err := a.write(s, fill)
-	if err == nil {
-		err = s.Finish()
-	}
-	if err != nil {
-		s.Close()
-		return nil, err
-	}
-	return s, nil
+	a.result.Shuffled, err = a.Sink.Write(ctx, a.shuffleHost(), a.Split.Order, fill)
+	return err
 }
 
 // combine runs the combiner on each partition that has records. As on Hadoop, what it emits stays in that partition.

@@ -37,10 +37,10 @@ func (p *partWriter) dropped() bool {
 }
 
 func (p *partWriter) open() (err error) {
-	p.out = p.host.Stdout
+	p.out = p.live.Stdout
 	if !p.Part.Stdout {
 		if p.file, err = p.host.stores.Create(p.ctx, p.Part.Path, store.CreateOptions{Private: p.Part.Private, Temporary: p.Part.Temporary}); err != nil {
-			if !p.beaten(err) {
+			if !p.lostToRival(err) {
 				return err
 			}
 			p.out = io.Discard
@@ -52,8 +52,10 @@ func (p *partWriter) open() (err error) {
 	return nil
 }
 
-// beaten reports whether err says that a rival attempt has written the part.
-func (p *partWriter) beaten(err error) bool { return p.Part.Contested && errors.Is(err, fs.ErrExist) }
+// lostToRival reports whether err says that a rival attempt has written the part.
+func (p *partWriter) lostToRival(err error) bool {
+	return p.Part.Contested && errors.Is(err, fs.ErrExist)
+}
 
 // Write takes the encoder's bytes.
 func (p *partWriter) Write(b []byte) (int, error) {
@@ -94,7 +96,7 @@ func (p *partWriter) finish() error {
 	if err == nil && p.file != nil {
 		err = p.file.Commit()
 	}
-	if err != nil && !p.beaten(err) {
+	if err != nil && !p.lostToRival(err) {
 		return err
 	}
 	p.result.WrotePart, p.result.Head = true, p.head.text

@@ -22,7 +22,7 @@ func (a *attempt) partition(ctx context.Context, mapped record.Source, w *sort.W
 		return mapped(w.Add)
 	}
 	// The program may read all its input before it answers, so the records wait in a file.
-	file, err := os.CreateTemp(a.host.Scratch.Path, "unpartitioned")
+	file, err := os.CreateTemp(a.host.scratch.Path, "unpartitioned")
 	if err != nil {
 		return err
 	}

@@ -24,7 +24,12 @@ func (a *attempt) runReduce(ctx context.Context) error {
 	ctx, stopWaiting := context.WithCancel(ctx)
 	defer stopWaiting()
 	a.programFailed = func() { time.AfterFunc(mapsGrace, stopWaiting) }
-	merged := sync.OnceValues(func() (*sort.Merge, error) { return a.sortedInput(ctx) })
+	var opened *sort.Merge
+	merged := sync.OnceValues(func() (_ *sort.Merge, err error) {
+		opened, err = a.Source.Open(ctx, a.shuffleHost())
+		return opened, err
+	})
+	defer func() { opened.Close() }()
 	reading := sort.Reading{Separator: a.job.ReduceIn.Separator}
 	var heavy heavyKeys
 	sorted := func(sink record.Sink) error {

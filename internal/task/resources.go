@@ -7,6 +7,9 @@ import (
 	"github.com/pbnjay/memory"
 	"golang.org/x/sys/unix"
 
+	"gostream/internal/codec"
+	"gostream/internal/format"
+	"gostream/internal/job"
 	"gostream/internal/record"
 )
 
@@ -20,6 +23,8 @@ type Resources struct {
 	TmpDir string
 	// CodecMemory is what the job's compression adds to each task.
 	CodecMemory int64
+	// PlanMemory is what the list of tasks takes in the job's own process.
+	PlanMemory int64
 }
 
 const (
@@ -31,37 +36,58 @@ const (
 	// slotMemory is the least that makes another slot worth having.
 	slotMemory   = 8 << 20
 	leastSorting = 4 << 20
+	// A plan up to smallPlan is part of baseMemory. A larger one must leave leastFree, which carries two slots.
+	smallPlan = 2 << 20
+	leastFree = 2 * slotMemory
 
 	baseFiles = 32
 	taskFiles = 16
 )
 
-// A budget shares out a machine's resources.
-type budget struct {
-	slots     int
-	tasks     int // at once; more than slots while the last of a phase run
-	sorting   int64
-	codecs    int64
-	heap      int64 // all that the garbage collector manages
-	maxRecord int
+// A Budget shares out a machine's resources.
+type Budget struct {
+	Slots     int   // how many attempts keep the machine busy
+	Tasks     int   // how many it can hold; more than Slots run while a phase ends
+	MaxRecord int   // the length of the longest record
+	Excess    int64 // by which the plan makes gostream exceed its memory
+
+	sorting int64
+	codecs  int64
+	heap    int64 // all that the garbage collector manages
 }
 
-func newBudget(r Resources) budget {
+// NewBudget cuts slots back where memory or the limit on open files cannot carry them.
+func NewBudget(r Resources) Budget {
 	if r.Memory == 0 {
 		r.Memory = max(MachineMemory()/4, MinMemory)
 	}
-	b := budget{slots: r.Slots, tasks: r.Slots, maxRecord: int(min(r.Memory/4, record.MaxBytes))}
+	b := Budget{Slots: r.Slots, Tasks: r.Slots, MaxRecord: int(min(r.Memory/4, record.MaxBytes))}
 	if r.Slots == 0 {
-		b.slots = runtime.GOMAXPROCS(0)
-		b.tasks = 2*b.slots - 1
+		b.Slots = runtime.GOMAXPROCS(0)
+		b.Tasks = 2*b.Slots - 1
 	}
 	free := r.Memory - baseMemory
-	b.tasks = max(1, min(b.tasks, int(free/(slotMemory+r.CodecMemory)), (openFiles()-baseFiles)/taskFiles))
-	b.slots = min(b.slots, b.tasks)
 	b.codecs = free / 8
-	b.sorting = max(free-b.codecs-int64(b.tasks)*(taskMemory+r.CodecMemory), leastSorting)
-	b.heap = r.Memory - programFile - b.sorting
+	// A heap limit below what is live would only make the garbage collector run without pause.
+	if r.PlanMemory > smallPlan {
+		b.Excess = max(r.PlanMemory-(free-leastFree), 0)
+		free -= r.PlanMemory - b.Excess
+	}
+	b.Tasks = max(1, min(b.Tasks, int(free/(slotMemory+r.CodecMemory)), (openFiles()-baseFiles)/taskFiles))
+	b.Slots = min(b.Slots, b.Tasks)
+	b.sorting = max(free-b.codecs-int64(b.Tasks)*(taskMemory+r.CodecMemory), leastSorting)
+	b.heap = r.Memory + b.Excess - programFile - b.sorting
 	return b
+}
+
+// LimitCodecs holds this process's compressors and decoders to their share.
+func (b Budget) LimitCodecs() { codec.SetMemory(b.codecs) }
+
+// Input is the job's input format, within the limit on records.
+func (b Budget) Input(j *job.Job) format.Input {
+	in := j.Input
+	in.MaxRecord = b.MaxRecord
+	return in
 }
 
 // MachineMemory is the size of this machine, or of its cgroup if that is less.

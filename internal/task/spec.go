@@ -9,6 +9,7 @@ package task
 import (
 	"errors"
 	"fmt"
+	"io"
 	"sync/atomic"
 	"time"
 
@@ -16,10 +17,10 @@ import (
 	"gostream/internal/format"
 	"gostream/internal/hadoop/writable"
 	"gostream/internal/job"
+	"gostream/internal/shuffle"
 	"gostream/internal/stage"
 	"gostream/internal/status"
 	"gostream/internal/store"
-	"gostream/sort"
 )
 
 // A Role is the place of a program in a task.
@@ -33,6 +34,9 @@ const (
 	Reducer     Role = "reducer"
 )
 
+// Roles lists them in the order in which records meet them.
+var Roles = []Role{Mapper, Partitioner, Combiner, Reducer}
+
 // Kind returns the kind of task that runs the program.
 func (r Role) Kind() status.Kind {
 	if r == Reducer {
@@ -43,6 +47,7 @@ func (r Role) Kind() status.Kind {
 
 // A Step is what all tasks of one map and reduce share. It does not change once they start.
 type Step struct {
+	Number   int // from 1
 	Job      *job.Job
 	Commands map[Role]command.Command // for the roles that programs, not classes, play
 	Layout   stage.Layout
@@ -51,11 +56,17 @@ type Step struct {
 	Environ  []string        // as inherited
 	Sealed   bool            // tasks see only what a checkpoint can fingerprint
 	Details  bool            // results carry what a report shows
-	// RunsShown makes Spec.Show run the program, and write what it prints in place of what it reads.
-	RunsShown bool
-	Maps      int
-	Inputs    []string
-	Output    string
+	Tap      Tap
+	Maps     int
+	Inputs   []string
+	Output   string
+}
+
+// A Tap diverts one role's input to Live.Stdout, in place of running its program.
+// With Run the program runs, and its output is diverted. The zero Tap does nothing.
+type Tap struct {
+	Role Role
+	Run  bool
 }
 
 // A Spec describes one attempt.
@@ -63,17 +74,16 @@ type Spec struct {
 	Step    *Step
 	Attempt status.Attempt
 
-	Split format.Split // a map's input
-	// Saved is the file for a map's sorted output, and Manifest the file that
-	// lists those for a reduce. Where they are empty, the host's Shuffle serves.
-	Saved, Manifest string
-	Selection       sort.Selection
+	// The input is one of these, by the attempt's kind.
+	Split  format.Split
+	Join   *shuffle.Join
+	Source shuffle.Source
 
+	// The output goes to Sink if reducers are to read it, and otherwise to Part.
+	Sink shuffle.Sink
 	Part Part
 	Keep string // a folder for files that programs leave; without one they are dropped
 
-	// Show writes what this role's program would read to the host's standard output, and does not run it.
-	Show Role
 	// Bisect reruns the program of this failure on parts of its input, to fill Result.Culprit.
 	Bisect *Failure
 }
@@ -81,7 +91,7 @@ type Spec struct {
 // A Part says where the job's output from one attempt goes. The zero Part drops it.
 type Part struct {
 	Path   store.Path
-	Stdout bool // to the host's standard output
+	Stdout bool // to Live.Stdout
 	// Private means that only this attempt knows the path. Contested means that
 	// rival attempts share it, and that whichever finishes first has done the task.
 	Private, Contested bool
@@ -92,6 +102,7 @@ type Part struct {
 type Result struct {
 	Counters   status.Counters
 	WrotePart  bool
+	Shuffled   shuffle.Output
 	Left       stage.Left
 	ProgramCPU time.Duration
 	StderrTail []byte
@@ -136,6 +147,8 @@ type Site struct {
 
 // Live shows an attempt while it runs. Its methods are safe for concurrent use.
 type Live struct {
+	// Stdout is the job's standard output. Only an attempt in the job's own process has it.
+	Stdout io.Writer
 	// Stderr receives whole lines from the attempt's programs, and must not keep them.
 	Stderr func(lines []byte)
 	// Warn receives a line on what looks wrong. Many tasks may send the same one.

@@ -46,9 +46,9 @@ func New(o Options) *Cluster { return &Cluster{options: o} }
 func (c *Cluster) Name() string { return "slurm" }
 
 // Nodes lists those on which a worker started.
-func (c *Cluster) Nodes() []task.Node {
+func (c *Cluster) Nodes() ([]task.Node, <-chan struct{}) {
 	nodes, _ := c.pool.Nodes()
-	return nodes
+	return nodes, nil
 }
 
 // Run is the pool's.

@@ -1,12 +1,10 @@
-package runner
+package schedule
 
 import (
 	"context"
 	"errors"
 	"fmt"
 	"math/rand"
-	"os"
-	"runtime"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -15,11 +13,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"gostream/internal/format"
-	"gostream/internal/job"
-	"gostream/internal/scratch"
 	"gostream/internal/status"
-	"gostream/internal/store"
 	"gostream/internal/task"
 	"gostream/internal/testkit/seeded"
 )
@@ -29,6 +23,7 @@ func TestMain(m *testing.M) { seeded.Main(m) }
 // A simulation is both the executor and the client of a scheduler. It runs in a synctest bubble, on a fake clock.
 type simulation struct {
 	nodes   []task.Node
+	joined  chan struct{}
 	attempt func(context.Context, status.Attempt) error
 
 	mu            sync.Mutex
@@ -46,7 +41,11 @@ func simulate(nodes, slots int, attempt func(context.Context, status.Attempt) er
 	return s
 }
 
-func (s *simulation) Nodes() []task.Node { return s.nodes }
+func (s *simulation) Nodes() ([]task.Node, <-chan struct{}) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.nodes, s.joined
+}
 
 func (s *simulation) occupy(node string, n int) {
 	s.mu.Lock()
@@ -61,30 +60,27 @@ func (s *simulation) Run(ctx context.Context, spec task.Spec, _ *task.Live) (tas
 	return task.Result{}, s.attempt(ctx, spec.Attempt)
 }
 
-func (s *simulation) spec(a status.Attempt, split format.Split) task.Spec {
-	return task.Spec{Step: &task.Step{}, Attempt: a, Split: split}
+func (s *simulation) Prepare(spec task.Spec) (task.Spec, *task.Live) {
+	spec.Step = &task.Step{}
+	return spec, &task.Live{}
 }
 
-func (s *simulation) live(status.Attempt) *task.Live { return &task.Live{} }
-func (s *simulation) setback(*attemptError)          { s.setbacks++ }
+func (s *simulation) Setback(*AttemptError) { s.setbacks++ }
 
-func (s *simulation) commit(_ context.Context, spec task.Spec, _ *task.Result) error {
+func (s *simulation) Commit(_ context.Context, spec task.Spec, _ *task.Result) (*task.Spec, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.commits[spec.Attempt.Task] = append(s.commits[spec.Attempt.Task], spec.Attempt)
-	return nil
+	return nil, nil
 }
 
-func (s *simulation) run(p policy, burst, maps int) error {
+func (s *simulation) run(p Policy, burst, maps int) error {
 	ctx, stop := context.WithCancel(context.Background())
-	sched := newScheduler(s, s, "job_1_0001", p, p)
-	sched.burst = burst
-	for number := range maps {
-		sched.submit(status.Map, number, format.Split{})
-	}
-	defer sched.wait()
+	scheduler := New(Config{Executor: s, Client: s, JobID: "job_1_0001", Maps: p, Reduces: p, Burst: burst})
+	scheduler.Submit(Batch{Kind: status.Map, Count: maps, Task: func(i int) task.Spec { return task.Spec{Attempt: status.Attempt{Task: i}} }})
+	defer scheduler.Wait()
 	defer stop()
-	return sched.finish(ctx, sched.maps)
+	return scheduler.Finish(ctx, status.Map)
 }
 
 func sleep(ctx context.Context, d time.Duration) error {
@@ -97,7 +93,7 @@ func sleep(ctx context.Context, d time.Duration) error {
 }
 
 var (
-	onCluster = policy{attempts: 4, losable: true, speculate: true}
+	onCluster = Policy{Attempts: 4, Losable: true, Speculate: true}
 	errFailed = &task.Failure{Message: "code 1"}
 )
 
@@ -138,17 +134,17 @@ func TestEachTaskCommitsOnceWhateverGoesWrong(t *testing.T) {
 
 func TestFailurePolicies(t *testing.T) {
 	for name, c := range map[string]struct {
-		policy   policy
+		policy   Policy
 		fail     func(status.Attempt) error
 		ran      int
 		failures int // of the task that ends the job
 	}{
-		"one attempt":  {policy{attempts: 1}, failing(1, 1), 1, 1},
-		"retry helps":  {policy{attempts: 3}, failing(1, 2), 12, 0},
-		"retries end":  {policy{attempts: 3}, failing(1, 3), 3, 3},
-		"tolerated":    {policy{attempts: 1, failedPercent: 20}, failing(2, 1), 10, 0},
-		"one too many": {policy{attempts: 1, failedPercent: 20}, failing(3, 1), 3, 1},
-		"losses are no failures": {policy{attempts: 1}, func(a status.Attempt) error {
+		"one attempt":  {Policy{Attempts: 1}, failing(1, 1), 1, 1},
+		"retry helps":  {Policy{Attempts: 3}, failing(1, 2), 12, 0},
+		"retries end":  {Policy{Attempts: 3}, failing(1, 3), 3, 3},
+		"tolerated":    {Policy{Attempts: 1, FailedPercent: 20}, failing(2, 1), 10, 0},
+		"one too many": {Policy{Attempts: 1, FailedPercent: 20}, failing(3, 1), 3, 1},
+		"losses are no failures": {Policy{Attempts: 1}, func(a status.Attempt) error {
 			if a.Task == 0 && a.Number < 9 {
 				return task.ErrLost
 			}
@@ -158,8 +154,8 @@ func TestFailurePolicies(t *testing.T) {
 		s := simulate(1, 1, func(_ context.Context, a status.Attempt) error { return c.fail(a) })
 		failures := 0
 		err := s.run(c.policy, 0, 10)
-		if e, ok := errors.AsType[*attemptError](err); ok {
-			failures = e.failures
+		if e, ok := errors.AsType[*AttemptError](err); ok {
+			failures = e.Failures
 		}
 		if s.ran != c.ran || failures != c.failures || (err == nil) != (failures == 0) {
 			t.Errorf("%s: %d attempts ran, and the job ended with %v after %d failures", name, s.ran, err, failures)
@@ -208,54 +204,30 @@ func TestLastTasksStartTogether(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		for burst, want := range map[int]int{2: 2, 3: 3} {
 			s := simulate(1, 2, func(ctx context.Context, _ status.Attempt) error { return sleep(ctx, time.Second) })
-			if err := s.run(policy{attempts: 1}, burst, 3); err != nil || s.mostBusy != want {
+			if err := s.run(Policy{Attempts: 1}, burst, 3); err != nil || s.mostBusy != want {
 				t.Errorf("with a burst of %d, %d ran at once: %v", burst, s.mostBusy, err)
 			}
 		}
 	})
 }
 
-// BenchmarkScale drives a whole step, with its specs, counters and manifest,
-// through an executor that does nothing. Its goal is under 1 GB.
-func BenchmarkScale(b *testing.B) {
-	const maps, reducers, nodes, goal = 100_000, 1000, 1000, 1 << 30
-	splits := make([]format.Split, maps)
-	for i := range splits {
-		file := store.Info{Path: store.Local(fmt.Sprintf("/data/logs/2031/part-%06d.gz", i)), Version: "1798885562.123456789-12345678"}
-		splits[i].Pieces = []format.Piece{{File: file, Length: 32 << 20}}
-	}
-	for b.Loop() {
-		executor := simulate(nodes, 16, func(ctx context.Context, _ status.Attempt) error { return sleep(ctx, 100*time.Millisecond) })
-		step := &task.Step{Job: &job.Job{Reducers: reducers}, Details: true}
-		w := &workflow{
-			Runner: New(Config{Cluster: struct{ Cluster }{}}),
-			work:   &scratch.Dir{Path: b.TempDir()}, executor: executor, steps: []*task.Step{step},
-		}
-		s := newStepRun(w, 1, nil, nil)
-		if err := os.MkdirAll(s.dir, 0o700); err != nil {
-			b.Fatal(err)
-		}
-		if err := s.runTasks(b.Context(), splits); err != nil || len(s.saved) != maps || s.scheduler.reduces.done != reducers {
-			b.Fatalf("%d maps and %d reduces ended: %v", len(s.saved), s.scheduler.reduces.done, err)
-		}
-	}
-	var memory runtime.MemStats
-	runtime.ReadMemStats(&memory)
-	if b.ReportMetric(float64(memory.Sys>>20), "peak-MB"); memory.Sys > goal {
-		b.Errorf("used %d MB", memory.Sys>>20)
-	}
-}
-
-func FuzzParseFeed(f *testing.F) {
-	f.Add("2/reducer:0", 2)
-	f.Add("mapper:3", 1)
-	f.Fuzz(func(t *testing.T, text string, steps int) {
-		parsed, err := parseFeed(text, steps)
-		if err != nil {
-			return
-		}
-		if again, err := parseFeed(parsed.format(steps), steps); err != nil || *again != *parsed {
-			t.Errorf("%q reads as %+v, which reads back as %+v, %v", text, parsed, again, err)
+func TestNodeThatJoinsLateGetsTheWork(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := simulate(1, 1, func(_ context.Context, a status.Attempt) error {
+			if a.Node == "n0" {
+				return task.ErrNodeGone
+			}
+			return nil
+		})
+		s.joined = make(chan struct{})
+		time.AfterFunc(time.Minute, func() {
+			s.mu.Lock()
+			defer s.mu.Unlock()
+			close(s.joined)
+			s.nodes, s.joined = append(s.nodes, task.Node{Name: "late", Slots: 1}), nil
+		})
+		if err := s.run(onCluster, 0, 3); err != nil || len(s.commits) != 3 {
+			t.Errorf("%d tasks were committed: %v", len(s.commits), err)
 		}
 	})
 }

@@ -8,13 +8,16 @@ import (
 
 	"gostream/internal/hadoop/config"
 	"gostream/internal/job"
-	"gostream/runner"
+	"gostream/internal/plan"
+	"gostream/internal/task"
 	"gostream/sort"
 )
 
-// A plan is a job's command line, understood and checked.
-type plan struct {
-	config   runner.Config
+// settings are a job's command line, understood and checked.
+type settings struct {
+	options  plan.Options
+	bisect   bool
+	feed     string
 	quiet    bool
 	report   string
 	executor string
@@ -22,53 +25,53 @@ type plan struct {
 	slurm    string
 }
 
-// plan fills in quiet and report even when it fails, so that the failure can be told as was asked.
-func (c *commandLine) plan(site job.Site) (plan, error) {
+// settings fills in quiet and report even when it fails, so that the failure can be told as was asked.
+func (c *commandLine) settings(site job.Site) (settings, error) {
 	v, err := c.table.parse(c.shared)
 	if err != nil {
-		return plan{}, err
+		return settings{}, err
 	}
 	own := ownOptions{values: v, line: c}
-	p := plan{
-		config: runner.Config{
-			Memory: own.memory(), Slots: own.count("slots"), TmpDir: v.first("tmpdir"), WorkDir: v.first("workdir"),
-			Overwrite: v.Bool("overwrite"), Bisect: v.Bool("bisect"), Checkpoint: v.first("checkpoint"), Feed: v.first("feed"),
-			ClusterRules: site.AsHadoop,
+	s := settings{
+		options: plan.Options{
+			Resources: task.Resources{Memory: own.memory(), Slots: own.count("slots"), TmpDir: v.first("tmpdir")}, WorkDir: v.first("workdir"),
+			Overwrite: v.Bool("overwrite"), RereadsInput: v.Bool("bisect"), Checkpoint: v.first("checkpoint"), ClusterRules: site.AsHadoop,
 		},
+		bisect: v.Bool("bisect"), feed: v.first("feed"),
 		quiet: v.Bool("quiet"), report: v.first("report"),
 		executor: own.choice("executor"), nodes: own.count("nodes"), slurm: v.first("slurm"),
 	}
-	if p.config.Feed != "" {
+	if s.feed != "" {
 		// This repeats a failed job's command line, whose report must stay.
-		p.quiet, p.report = true, ""
+		s.quiet, s.report = true, ""
 	}
-	p.config.Details = p.report != ""
+	s.options.Details, s.options.OnCluster = s.report != "", s.executor != "" && s.executor != "local"
 	for _, name := range []string{"nodes", "slurm", "workdir"} {
-		if has(c.shared, name) && p.executor != "slurm" {
+		if has(c.shared, name) && s.executor != "slurm" {
 			c.warnings = append(c.warnings, "-"+name+" does nothing without -executor slurm")
 		}
 	}
 
 	request, err := c.request(v)
 	if err != nil {
-		return p, err
+		return s, err
 	}
 	request.Site = site
 	request.Values = map[string]sort.Values{"input": sort.ByInput, "shuffled": sort.Shuffled}[own.choice("values")]
 	if own.err != nil {
-		return p, own.err
+		return s, own.err
 	}
-	if p.config.Workflow, err = job.Build(request); err != nil {
-		return p, err
+	if s.options.Workflow, err = job.Build(request); err != nil {
+		return s, err
 	}
-	p.config.Workflow.Warnings = c.warnings
-	for i, step := range p.config.Workflow.Steps {
+	s.options.Workflow.Warnings = c.warnings
+	for i, step := range s.options.Workflow.Steps {
 		// Only a map-only job may say -reducer "".
 		if err := refuseEmpty(c.steps[i]); err != nil && step.Reducers > 0 {
-			return p, err
+			return s, err
 		}
 	}
-	return p, nil
+	return s, nil
 }
 
 // ownOptions reads gostream's own options by type, and keeps the first error. An absent one is zero.
@@ -98,8 +101,8 @@ func (o *ownOptions) memory() int64 {
 	size, err := config.ParseSize(text)
 	if err != nil {
 		o.fail("memory", err.Error())
-	} else if size < runner.MinMemory {
-		o.fail("memory", fmt.Sprintf("%s is too little; the least is %dM", text, runner.MinMemory>>20))
+	} else if size < task.MinMemory {
+		o.fail("memory", fmt.Sprintf("%s is too little; the least is %dM", text, task.MinMemory>>20))
 	}
 	return size
 }

@@ -1,4 +1,4 @@
-package runner
+package plan
 
 import (
 	"context"
@@ -9,28 +9,23 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 
 	"gostream/internal/command"
 	"gostream/internal/commit"
 	"gostream/internal/hadoop/stock"
 	"gostream/internal/hadoop/writable"
 	"gostream/internal/job"
-	"gostream/internal/secret"
 	"gostream/internal/stage"
 	"gostream/internal/suggest"
 	"gostream/internal/task"
 )
 
-// describeSteps ships the files and finds every step's programs.
-func (w *workflow) describeSteps(ctx context.Context, target *commit.Target) error {
-	// A program may print the password that its command gave it.
-	known := w.masker
-	w.masker = sync.OnceValue(func() secret.Masker { return known().With(w.config.CommandLine...) })
-	layout := stage.Layout{Shipped: w.work.Join("files")}
-	sealed := w.config.Checkpoint != ""
-	if !w.config.ClusterRules && !sealed {
-		layout.LaunchDir, layout.Hide = w.launchDir, []string{w.host.Scratch.Path, w.work.Path}
+// findPrograms ships the files, finds every step's programs, and returns what each step's tasks share.
+func (p *Plan) findPrograms(ctx context.Context, target *commit.Target) (steps []task.Step, err error) {
+	layout := stage.Layout{Shipped: p.Work.Join("files")}
+	sealed := p.Options.Checkpoint != ""
+	if !p.Options.ClusterRules && !sealed {
+		layout.LaunchDir, layout.Hide = p.LaunchDir, []string{p.Scratch.Path, p.Work.Path}
 		if target != nil {
 			layout.Hide = append(layout.Hide, target.Staging().Name)
 			// A task's file of this name must not take the output's place.
@@ -39,41 +34,40 @@ func (w *workflow) describeSteps(ctx context.Context, target *commit.Target) err
 			}
 		}
 	}
-	search, err := w.ship(ctx, layout.Shipped)
+	search, err := p.ship(ctx, layout.Shipped)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	var scripts, unshipped, notes []string
-	for i, j := range w.jobs() {
-		step := &task.Step{Job: j, Layout: layout, Environ: os.Environ(), Sealed: sealed, Details: w.config.Details, Output: w.summary.Output}
-		step.RunsShown = w.feed != nil && w.feed.run
+	for i, j := range p.jobs() {
+		step := task.Step{Number: i + 1, Job: j, Layout: layout, Environ: os.Environ(), Sealed: sealed, Details: p.Options.Details}
 		if j.Input.Header && j.Mapper.Class != "" {
 			// A class would pass each repeat on as data.
 			j.Input.Header = false
-			w.warn("-header does nothing without a program as -mapper, and each file's first line is an ordinary record; to drop it, use -mapper 'tail -n +2'")
+			p.Options.Observer.Warn("-header does nothing without a program as -mapper, and each file's first line is an ordinary record; to drop it, use -mapper 'tail -n +2'")
 		}
 		if step.Commands, err = resolveAll(j, search); err == nil {
-			err = checkClasses(step)
+			err = checkClasses(&step)
 		}
-		if err != nil && len(w.jobs()) > 1 {
-			return fmt.Errorf("step %d: %w", i+1, err)
+		if err != nil && len(p.jobs()) > 1 {
+			return nil, fmt.Errorf("step %d: %w", i+1, err)
 		} else if err != nil {
-			return err
+			return nil, err
 		}
-		for _, role := range roles {
+		for _, role := range task.Roles {
 			scripts = append(scripts, step.Commands[role].Scripts...)
 			unshipped = appendNew(unshipped, step.Commands[role].Unshipped)
 			notes = appendNew(notes, step.Commands[role].Notes)
 		}
-		w.steps = append(w.steps, step)
+		steps = append(steps, step)
 	}
 	if len(unshipped) > 0 {
 		notes = slices.Insert(notes, 0, "using "+strings.Join(unshipped, ", ")+" from the current directory")
 	}
 	for _, note := range notes {
-		w.config.Observer.Note(w.mask(note))
+		p.Options.Observer.Note(note)
 	}
-	return stage.AddScripts(w.launchDir, scripts, layout.Shipped)
+	return steps, stage.AddScripts(p.LaunchDir, scripts, layout.Shipped)
 }
 
 func appendNew(list, items []string) []string {
@@ -85,21 +79,19 @@ func appendNew(list, items []string) []string {
 	return list
 }
 
-var roles = []task.Role{task.Mapper, task.Partitioner, task.Combiner, task.Reducer}
-
 // ship snapshots the shipped files in dir, and returns where programs are then looked for.
-func (w *workflow) ship(ctx context.Context, dir string) (command.Search, error) {
-	search := command.Search{Shipped: dir, ShippedAs: map[string]string{}, LaunchDir: w.launchDir, Path: os.Getenv("PATH")}
+func (p *Plan) ship(ctx context.Context, dir string) (command.Search, error) {
+	search := command.Search{Shipped: dir, ShippedAs: map[string]string{}, LaunchDir: p.LaunchDir, Path: os.Getenv("PATH")}
 	var items []stage.Item
-	for _, shipment := range w.config.Workflow.Ship {
-		source, err := w.stores.ParseLocal(shipment.Source)
+	for _, shipment := range p.Options.Workflow.Ship {
+		source, err := p.Stores.ParseLocal(shipment.Source)
 		if err != nil {
 			return search, err
 		}
 		items = append(items, stage.Item{Source: source, Name: shipment.Name, Unpack: shipment.Unpack})
 		search.ShippedAs[shipment.Source] = shipment.Name
 	}
-	return search, stage.Snapshot(ctx, w.stores, items, dir)
+	return search, stage.Snapshot(ctx, p.Stores, items, dir)
 }
 
 func resolveAll(j *job.Job, search command.Search) (map[task.Role]command.Command, error) {
@@ -118,7 +110,7 @@ func resolveAll(j *job.Job, search command.Search) (map[task.Role]command.Comman
 		}
 	}
 	commands := map[task.Role]command.Command{}
-	for _, role := range roles {
+	for _, role := range task.Roles {
 		if texts[role] == "" {
 			continue
 		}

@@ -1,4 +1,4 @@
-package runner
+package diagnose
 
 import (
 	"bytes"
@@ -17,22 +17,22 @@ import (
 
 // reproduction is a shell command that makes the program's input again and runs the program on it.
 // That is a plain pipeline, into which a debugger fits, unless the program needs a task's directory.
-func (s *stepRun) reproduction(spec task.Spec, failure *task.Failure, needsDir bool) string {
-	quote := func(words []string) string { return shellescape.QuoteCommand(s.masker().Words(words)) }
-	command := s.step.Commands[failure.Role].Masked(s.masker().Words)
+func (d Diagnoser) reproduction(spec task.Spec, failure *task.Failure, needsDir bool) string {
+	quote := func(words []string) string { return shellescape.QuoteCommand(d.Masker().Words(words)) }
+	command := spec.Step.Commands[failure.Role].Masked(d.Masker().Words)
 	// A shell reports only how a pipeline's last program ended.
 	command.Stages = command.Stages[:len(command.Stages)-failure.LaterStages]
 	program := command.Shell()
-	source := s.withShippedText(program)
+	source := withShippedText(program, spec.Step.Layout.Shipped)
 
 	needsDir = needsDir || bytes.Contains(source, []byte("task_output_dir")) || bytes.Contains(source, []byte("work_output_dir")) ||
-		slices.ContainsFunc(s.config.Workflow.Ship, s.onlyTasksSee)
-	which := feed{s.number, failure.Role, spec.Attempt.Task, needsDir}.format(len(s.steps))
-	again := quote(withoutFeed(s.config.CommandLine)) + " -feed " + which
+		slices.ContainsFunc(d.Plan.Options.Workflow.Ship, func(s job.Shipment) bool { return d.onlyTasksSee(spec.Step, s) })
+	which := feed{task.Tap{Role: failure.Role, Run: needsDir}, spec.Step.Number, spec.Attempt.Task}.format(d.steps())
+	again := quote(withoutFeed(d.CommandLine)) + " -feed " + which
 	if needsDir {
 		return again
 	}
-	if variables := s.variablesFor(spec, source); len(variables) > 0 {
+	if variables := variablesFor(spec, source); len(variables) > 0 {
 		program = fmt.Sprintf("(export %s; %s)", quote(variables), program)
 	}
 	return again + " | " + program
@@ -48,26 +48,26 @@ func withoutFeed(words []string) []string {
 
 // onlyTasksSee reports whether a program in the launch directory would miss a shipped file.
 // One that a command names is no loss, since the pasted command gives its path.
-func (s *stepRun) onlyTasksSee(shipment job.Shipment) bool {
-	source, err := s.stores.ParseLocal(shipment.Source)
+func (d Diagnoser) onlyTasksSee(step *task.Step, shipment job.Shipment) bool {
+	source, err := d.Plan.Stores.ParseLocal(shipment.Source)
 	if err != nil || shipment.Unpack || !source.IsLocal() {
 		return true
 	}
-	for _, command := range s.step.Commands {
+	for _, command := range step.Commands {
 		for _, stage := range command.Stages {
 			if filepath.Base(stage.Words[0]) == shipment.Name || len(stage.Words) > 1 && stage.Words[1] == shipment.Name {
 				return false
 			}
 		}
 	}
-	return source.Name != filepath.Join(s.launchDir, shipment.Name)
+	return source.Name != filepath.Join(d.Plan.LaunchDir, shipment.Name)
 }
 
 // withShippedText appends the scripts, and what else was shipped, as far as they are small.
-func (s *stepRun) withShippedText(program string) []byte {
+func withShippedText(program, shipped string) []byte {
 	const maxScripts = 4 << 20
 	text := []byte(program)
-	_ = filepath.WalkDir(s.step.Layout.Shipped, func(name string, entry fs.DirEntry, err error) error {
+	_ = filepath.WalkDir(shipped, func(name string, entry fs.DirEntry, err error) error {
 		if err == nil && entry.Type().IsRegular() {
 			if info, err := entry.Info(); err == nil && int64(len(text))+info.Size() < maxScripts {
 				content, _ := os.ReadFile(name) // one that cannot be read mentions nothing
@@ -80,12 +80,12 @@ func (s *stepRun) withShippedText(program string) []byte {
 }
 
 // variablesFor picks, of the dozens that a task gets, those of -cmdenv and those that source mentions.
-func (s *stepRun) variablesFor(spec task.Spec, source []byte) []string {
+func variablesFor(spec task.Spec, source []byte) []string {
 	return slices.DeleteFunc(spec.Environment(nil), func(variable string) bool {
 		name, _, _ := strings.Cut(variable, "=")
-		if slices.Contains(s.step.Job.CmdEnv, variable) {
+		if slices.Contains(spec.Step.Job.CmdEnv, variable) {
 			return false
 		}
-		return slices.Contains(s.step.Environ, variable) || !bytes.Contains(source, []byte(name))
+		return slices.Contains(spec.Step.Environ, variable) || !bytes.Contains(source, []byte(name))
 	})
 }

@@ -1,0 +1,78 @@
+// Package diagnose explains a failed task, and runs parts of a job to show what happens in it.
+package diagnose
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"gostream/internal/format"
+	"gostream/internal/plan"
+	"gostream/internal/schedule"
+	"gostream/internal/secret"
+	"gostream/internal/status"
+	"gostream/internal/task"
+)
+
+// A Diagnoser explains the failures of one plan's tasks. It implements runner.Diagnoser.
+type Diagnoser struct {
+	Plan        *plan.Plan
+	CommandLine []string // runs the job again
+	// Masker hides secrets in the command to paste, which cannot be masked once it is quoted.
+	Masker func() secret.Masker
+	Bisect bool // takes a plan with RereadsInput
+}
+
+// Describe adds the likely cause and a command that repeats the failure.
+func (d Diagnoser) Describe(e *schedule.AttemptError, failure *task.Failure) status.Failure {
+	step := e.Spec.Step
+	f := status.Failure{
+		Attempt: e.Spec.Attempt, Attempts: e.Failures, Role: string(failure.Role), Input: e.Spec.Split.String(),
+		Message: failure.Message, Signal: failure.Signal, StderrTail: failure.StderrTail, Hints: slices.Clone(failure.Hints),
+	}
+	if d.steps() > 1 {
+		f.Step = step.Number
+	}
+	if failure.Role == "" {
+		return f
+	}
+	tail := string(failure.StderrTail)
+	unshipped := step.Layout.LaunchDir == "" && (strings.Contains(tail, "No such file") || strings.Contains(tail, "No module named"))
+	f.Command, f.Reproduce = step.Commands[failure.Role].Text, d.reproduction(e.Spec, failure, unshipped)
+	if unshipped {
+		f.Hints = append(f.Hints, "with -checkpoint, or when called as hadoop, a task's folder holds only what was shipped: add modules and side files with -files")
+	}
+	if step.Sealed && strings.Contains(tail, "environ") {
+		f.Hints = append(f.Hints, "with -checkpoint a task inherits few variables and has no task id: pass what it needs with -cmdenv NAME=value")
+	}
+	if slices.ContainsFunc(e.Spec.Split.Pieces, func(p format.Piece) bool { return p.Spool != "" }) {
+		f.Hints = append(f.Hints, "the input was a stream, so the command below needs the same stream again")
+	}
+	if strings.Contains(f.Reproduce, secret.Hidden) {
+		f.Hints = append(f.Hints, "in the command below, put your secrets back in place of "+secret.Hidden)
+	}
+	return f
+}
+
+func (d Diagnoser) steps() int { return len(d.Plan.Options.Workflow.Steps) }
+
+// Investigate is -bisect: it runs the one task again, without any output, on parts of its input.
+func (d Diagnoser) Investigate(ctx context.Context, executor schedule.Executor, spec task.Spec, failure *task.Failure, hasInput bool) string {
+	switch {
+	case !d.Bisect || failure.Role == "":
+		return ""
+	case failure.Role != task.Mapper && failure.Role != task.Reducer:
+		return "not tried: it searches only the input of a mapper or a reducer"
+	case !hasInput:
+		return "no record: the program failed before it had any input"
+	}
+	d.Plan.Options.Observer.Note(fmt.Sprintf("-bisect: running %s again on parts of its input", spec.Attempt))
+	spec.Bisect, spec.Sink, spec.Part, spec.Keep = failure, nil, task.Part{}, ""
+	result, err := executor.Run(ctx, spec, &task.Live{Stdout: io.Discard, Stderr: func([]byte) {}, Warn: func(string) {}})
+	if err != nil {
+		return "gave up: " + err.Error()
+	}
+	return result.Culprit
+}

@@ -1,0 +1,34 @@
+package plan
+
+import (
+	"gostream/internal/schedule"
+	"gostream/internal/status"
+	"gostream/internal/task"
+)
+
+// Maps returns the map tasks of the step's files.
+func (t *Tasks) Maps() schedule.Batch {
+	return t.batch(status.Map, len(t.Input.Splits), func(number int) task.Spec { return task.Spec{Split: t.Input.Splits[number]} })
+}
+
+// Reduces returns the reduce tasks.
+func (t *Tasks) Reduces() schedule.Batch {
+	return t.batch(status.Reduce, t.Shared.Job.Reducers, func(int) task.Spec { return task.Spec{} })
+}
+
+// batch holds those of count tasks that the step includes.
+func (t *Tasks) batch(kind status.Kind, count int, describe func(number int) task.Spec) schedule.Batch {
+	var numbers []int32
+	b := schedule.Batch{Kind: kind, Task: func(i int) task.Spec {
+		spec := describe(int(numbers[i]))
+		spec.Attempt.Task = int(numbers[i])
+		return spec
+	}}
+	for number := range count {
+		if t.Step.Includes(kind, number) {
+			numbers, b.Bytes = append(numbers, int32(number)), b.Bytes+describe(number).Split.Length()
+		}
+	}
+	b.Count = len(numbers)
+	return b
+}

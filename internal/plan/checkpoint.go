@@ -1,0 +1,103 @@
+package plan
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"path/filepath"
+	"strings"
+
+	"gostream/internal/checkpoint"
+	"gostream/internal/commit"
+	"gostream/internal/format/archive"
+	"gostream/internal/scratch"
+	"gostream/internal/store"
+)
+
+// openCheckpoint locks the checkpoint, if there is one, and chooses the folder for the steps' outputs.
+func (p *Plan) openCheckpoint(ctx context.Context, target *commit.Target) error {
+	if p.Options.Checkpoint == "" {
+		return nil
+	}
+	path, err := p.Stores.ParseLocal(p.Options.Checkpoint)
+	if err != nil {
+		return err
+	} else if !path.IsLocal() {
+		return errors.New("a checkpoint must be a local folder")
+	}
+	path = p.realPath(path)
+	if err := p.checkCheckpointPlace(ctx, path, target); err != nil {
+		return err
+	}
+	if p.Checkpoint, err = checkpoint.Open(path.Name); errors.Is(err, scratch.ErrInUse) {
+		return fmt.Errorf("%w; wait for it, or choose another folder", err)
+	} else if err != nil {
+		return err
+	}
+	p.onClose(p.Checkpoint.Close)
+	if len(p.jobs()) == 1 {
+		return nil
+	}
+	// Tasks see the names of their inputs, so those must be the same in the next run.
+	interim := filepath.Join(p.Checkpoint.Home, "steps")
+	if p.Options.OnCluster {
+		interim = filepath.Join(filepath.Dir(p.Work.Path), fmt.Sprintf(".gostream-steps-%08x", crc32.ChecksumIEEE([]byte(path.Name))))
+	}
+	if p.Interim, err = scratch.Claim(interim, 0o700); err != nil {
+		return fmt.Errorf("%s: %w", interim, err)
+	}
+	p.onClose(p.Interim.Remove)
+	return nil
+}
+
+// realPath follows the links in as much of a path as exists.
+func (p *Plan) realPath(path store.Path) store.Path {
+	name, local := p.Stores.LocalName(path)
+	if !local || name == "/" {
+		return path
+	}
+	if real, err := filepath.EvalSymlinks(name); err == nil {
+		return store.Local(real)
+	}
+	return p.realPath(store.Local(name).Dir()).Join(filepath.Base(name))
+}
+
+// checkCheckpointPlace refuses a folder that this job or the next would take for something else.
+func (p *Plan) checkCheckpointPlace(ctx context.Context, dir store.Path, target *commit.Target) error {
+	if target != nil && p.realPath(target.Path).Contains(dir) {
+		return errors.New("it is or lies in the output, which holds only the job's results; choose a folder beside it")
+	}
+	for _, source := range p.ShippedSources() {
+		if p.realPath(source).Contains(dir) {
+			return fmt.Errorf("it lies in %s, which is shipped, so no two runs would match; choose a folder outside", source.Name)
+		}
+	}
+	for _, pattern := range p.jobs()[0].Inputs {
+		if path, err := p.Stores.Parse(pattern); err != nil || !path.IsLocal() {
+			continue
+		}
+		matches, err := p.Stores.Glob(ctx, pattern)
+		if err != nil {
+			return err
+		}
+		for _, match := range matches {
+			if !match.IsDir() {
+				continue
+			}
+			if below, inside := strings.CutPrefix(dir.Name, p.realPath(match.Path).Name+"/"); inside && !archive.IsHidden(below) {
+				return fmt.Errorf("it lies in the input %s; choose a folder outside, or start its name with an underscore", match.Path.Name)
+			}
+		}
+	}
+	return nil
+}
+
+// ShippedSources gives the origin of each name that an option ships.
+func (p *Plan) ShippedSources() map[string]store.Path {
+	sources := map[string]store.Path{}
+	for _, shipment := range p.Options.Workflow.Ship {
+		sources[shipment.Name], _ = p.Stores.ParseLocal(shipment.Source) // it has been shipped already
+	}
+	return sources
+}

@@ -1,0 +1,49 @@
+package plan
+
+import (
+	"context"
+	"fmt"
+	"unsafe"
+
+	"gostream/internal/codec"
+	"gostream/internal/format"
+	"gostream/internal/store"
+	"gostream/internal/task"
+)
+
+// shareMemory cuts the first step's files into splits, and divides what those leave of the memory.
+func (p *Plan) shareMemory(ctx context.Context, files []store.Info) (err error) {
+	r := p.Options.Resources
+	var reading, writing int64
+	for _, file := range files {
+		reading = max(reading, codec.ByFileName(file.Path.Name).StreamMemory())
+	}
+	for _, j := range p.jobs() {
+		writing = max(writing, j.OutputFormat.Codec.StreamMemory())
+	}
+	r.CodecMemory = reading + writing
+	p.Site.Resources = r
+
+	p.Budget = task.NewBudget(r)
+	p.Budget.LimitCodecs() // finding the cuts may take a decoder
+	if p.first, err = p.cut(ctx, p.jobs()[0], files); err != nil {
+		return err
+	}
+	r.PlanMemory = p.first.memory()
+	if p.Budget = task.NewBudget(r); p.Budget.Excess > 0 {
+		p.Options.Observer.Warn(fmt.Sprintf("the list of %d map tasks takes %dM more than -memory leaves for it; raise -memory by that much, or give fewer files",
+			len(p.first.Splits), p.Budget.Excess>>20+1))
+	}
+	return nil
+}
+
+// memory estimates what the splits hold on to, with the room that the garbage collector needs beside them.
+func (in Input) memory() (bytes int64) {
+	for _, split := range in.Splits {
+		bytes += int64(unsafe.Sizeof(split))
+		for _, piece := range split.Pieces {
+			bytes += int64(unsafe.Sizeof(format.Piece{})) + int64(len(piece.File.Path.Name)+len(piece.File.Version))
+		}
+	}
+	return bytes + bytes/2
+}

@@ -1,0 +1,132 @@
+// Package plan refuses a job that cannot work, and makes every decision about one
+// that can: its tasks, their policy, the kind of shuffle, their folders and the output.
+// A Plan never changes. Package runner executes it, and decides nothing.
+package plan
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"slices"
+	"time"
+
+	"gostream/internal/checkpoint"
+	"gostream/internal/job"
+	"gostream/internal/scratch"
+	"gostream/internal/status"
+	"gostream/internal/store"
+	"gostream/internal/task"
+)
+
+// Options are a workflow and how the user wants it run. Zero values are the defaults.
+type Options struct {
+	Workflow  job.Workflow
+	Resources task.Resources
+
+	Overwrite  bool
+	Checkpoint string
+	Details    bool // gather what a report shows
+	// RereadsInput keeps a reducer's records after it has read them, for an investigation of its failure.
+	RereadsInput bool
+	// DryRun runs the tasks, but neither checks nor writes the output, and delivers no file.
+	DryRun bool
+	// ClusterRules keeps the launch directory from tasks, as when called as hadoop.
+	ClusterRules bool
+
+	OnCluster bool
+	WorkDir   string // the folder that a cluster's nodes share
+
+	// Observer, unless nil, hears of repairs and of what looks wrong, now and while the job runs.
+	Observer status.Observer
+	// Intercept, unless nil, wraps every store. Tests inject faults with it.
+	Intercept func(store.Store) store.Store
+}
+
+// A Plan is a job that is ready to run. It holds the job's temporary folders, and must be closed.
+type Plan struct {
+	Options   Options
+	Started   time.Time
+	LaunchDir string
+	Stores    *store.Stores
+	Output    string // as a URL, or "-"
+
+	Scratch *scratch.Dir // this machine's
+	Work    *scratch.Dir // seen by every task; Scratch, unless there is a cluster
+	// Interim holds what one step writes for the next.
+	Interim    *scratch.Dir
+	Checkpoint *checkpoint.Folder // nil without one
+
+	Steps  []Step
+	Budget task.Budget // of this machine
+	Site   task.Site   // what a cluster's nodes are told
+
+	first   Input // of the first step
+	cleanUp []func()
+}
+
+// A PathError says that the inputs or the output were refused.
+type PathError struct{ Err error }
+
+func (e *PathError) Error() string { return e.Err.Error() }
+func (e *PathError) Unwrap() error { return e.Err }
+
+// New refuses whatever can be known not to work before a task has run. After an error nothing is left.
+func New(ctx context.Context, o Options) (_ *Plan, err error) {
+	if o.Observer == nil {
+		o.Observer = status.Unobserved{}
+	}
+	p := &Plan{Options: o, Started: time.Now()}
+	defer func() {
+		if err != nil {
+			p.Close()
+		}
+	}()
+	if p.LaunchDir, err = os.Getwd(); err != nil {
+		return nil, fmt.Errorf("find the current directory: %w", err)
+	}
+	p.Site.Stores = o.Workflow.Stores
+	p.Site.Stores.WorkDir = p.LaunchDir
+	p.Stores = store.New(p.Site.Stores)
+	p.onClose(func() { p.Stores.Close() })
+	if o.Intercept != nil {
+		p.Stores.Intercept(o.Intercept)
+	}
+
+	output, files, err := p.checkPaths(ctx)
+	if err != nil {
+		return nil, &PathError{err}
+	}
+	if err := p.makeFolders(); err != nil {
+		return nil, err
+	}
+	shared, err := p.findPrograms(ctx, output.target)
+	if err != nil {
+		return nil, err
+	}
+	if err := p.openCheckpoint(ctx, output.target); err != nil {
+		return nil, &PathError{fmt.Errorf("-checkpoint %s: %w", o.Checkpoint, err)}
+	}
+	if err := p.shareMemory(ctx, files); err != nil {
+		return nil, err
+	}
+	for _, s := range shared {
+		p.Steps = append(p.Steps, p.newStep(s, output))
+	}
+	return p, nil
+}
+
+func (p *Plan) onClose(f func()) { p.cleanUp = append(p.cleanUp, f) }
+
+// Close removes the job's temporary folders and releases its checkpoint.
+func (p *Plan) Close() {
+	for _, f := range slices.Backward(p.cleanUp) {
+		f()
+	}
+}
+
+func (p *Plan) jobs() []*job.Job { return p.Options.Workflow.Steps }
+
+// jobID is unique among the jobs of this machine. Steps count from 1.
+func (p *Plan) jobID(step int) string {
+	return fmt.Sprintf("job_%d%07d_%04d", p.Started.Unix(), os.Getpid(), step)
+}

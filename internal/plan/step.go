@@ -1,0 +1,178 @@
+package plan
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"gostream/internal/commit"
+	"gostream/internal/format"
+	"gostream/internal/hadoop/writable"
+	"gostream/internal/job"
+	"gostream/internal/schedule"
+	"gostream/internal/shuffle"
+	"gostream/internal/status"
+	"gostream/internal/store"
+	"gostream/internal/task"
+)
+
+// A Step is one map and reduce, as far as it can be planned without its input.
+type Step struct {
+	Shared        task.Step // less what Plan.Tasks adds
+	JobID         string
+	Maps, Reduces schedule.Policy
+	Burst         int // see schedule.Config
+	Output        Output
+	Dir           string // in the work folder, for what its attempts leave
+	Subset        Subset // nil if all tasks run
+}
+
+// A Subset picks the tasks of a step that are to run.
+type Subset interface {
+	// Check fails if the step turns out not to have them.
+	Check(*Tasks) error
+	Includes(kind status.Kind, number int) bool
+}
+
+// Includes reports whether a task is to run.
+func (s Step) Includes(kind status.Kind, number int) bool {
+	return s.Subset == nil || s.Subset.Includes(kind, number)
+}
+
+// Rivals reports whether a task may run twice, or fail and leave the job running.
+func (s Step) Rivals() bool { return s.Maps.AllowsRivals() || s.Reduces.AllowsRivals() }
+
+func (p *Plan) newStep(shared task.Step, last userOutput) Step {
+	number, j := shared.Number, shared.Job
+	s := Step{
+		Shared: shared, JobID: p.jobID(number), Maps: p.policy(j.MapPolicy), Reduces: p.policy(j.ReducePolicy),
+		Dir: p.Work.Join(fmt.Sprint("step", number)),
+	}
+	if !p.Options.OnCluster {
+		s.Burst = p.Budget.Tasks
+	}
+	switch {
+	case number < len(p.jobs()):
+		interim := p.interimOutput(number)
+		s.Output, s.Shared.Output = interim, commit.InterimDir(interim.root).String()
+	case p.Options.DryRun:
+		s.Output, s.Shared.Output = NoOutput{}, p.Output
+	default:
+		s.Output, s.Shared.Output = last, p.Output
+	}
+	return s
+}
+
+// clusterAttempts is Hadoop's default. On one machine a failure is seldom the machine's, so there is no retry.
+const clusterAttempts = 4
+
+func (p *Plan) policy(asked job.Policy) schedule.Policy {
+	policy := schedule.Policy{Attempts: max(asked.MaxAttempts, 1), FailedPercent: asked.MaxFailedPercent}
+	if p.Options.OnCluster {
+		policy.Attempts, policy.Losable, policy.Speculate = cmp.Or(asked.MaxAttempts, clusterAttempts), true, !asked.NoSpeculation
+	}
+	return policy
+}
+
+// An Input is what a step's maps read.
+type Input struct {
+	Splits  []format.Split // by task number
+	Streams []store.Info   // are cut into more splits as they arrive
+	Schema  writable.Schema
+}
+
+// Tasks is the rest of a step's plan.
+type Tasks struct {
+	Step   Step
+	Shared *task.Step
+	Input  Input
+	// NewShuffle is nil for a step without reducers.
+	NewShuffle func() shuffle.Shuffle
+}
+
+// Tasks plans the tasks of a step. The step before it, if there is one, must have published its output.
+func (p *Plan) Tasks(ctx context.Context, s Step) (t *Tasks, err error) {
+	shared, j := s.Shared, s.Shared.Job
+	t = &Tasks{Step: s, Shared: &shared, Input: p.first, NewShuffle: p.chooseShuffle(s, &shared)}
+	if shared.Number == 1 {
+		shared.Inputs = p.urls(j.Inputs)
+	} else {
+		dir := commit.InterimDir(p.interimOutput(shared.Number - 1).root)
+		files, err := j.Input.List(ctx, p.Stores, []string{"file:" + store.Escape(dir.Name)})
+		if err != nil {
+			return nil, fmt.Errorf("step %d: %w", shared.Number, err)
+		}
+		if t.Input, err = p.cut(ctx, j, files); err != nil {
+			return nil, err
+		}
+		shared.Inputs = []string{dir.String()}
+	}
+	shared.Maps = len(t.Input.Splits) + len(t.Input.Streams)
+	if s.Subset != nil {
+		if err := s.Subset.Check(t); err != nil {
+			return nil, err
+		}
+	}
+	return t, planTypes(&shared, t.Input.Schema)
+}
+
+func (p *Plan) urls(patterns []string) []string {
+	urls := slices.Clone(patterns)
+	for i, pattern := range patterns {
+		if path, err := p.Stores.Parse(pattern); err == nil && pattern != "-" {
+			urls[i] = path.String()
+		}
+	}
+	return urls
+}
+
+// cut divides files into splits. It takes the slice over.
+func (p *Plan) cut(ctx context.Context, j *job.Job, files []store.Info) (in Input, err error) {
+	reader := p.Budget.Input(j)
+	if j.Reducers > 0 && j.Mapper.Class != "" {
+		if in.Schema, err = reader.Schema(ctx, p.Stores, files); err != nil {
+			return in, err
+		}
+	}
+	files = slices.DeleteFunc(files, func(file store.Info) bool {
+		if format.IsStream(file) {
+			in.Streams = append(in.Streams, file)
+		}
+		return format.IsStream(file)
+	})
+	if in.Splits, err = reader.Plan(ctx, p.Stores, files); err != nil {
+		return in, &PathError{err}
+	}
+	return in, nil
+}
+
+// planTypes works out the types of the records on their way to the reducers.
+func planTypes(s *task.Step, read writable.Schema) (err error) {
+	if s.Job.Reducers == 0 {
+		return nil
+	}
+	if s.Mapped, err = s.Emits(task.Mapper, read); err != nil {
+		return err
+	}
+	if s.Shuffled = s.Mapped; s.Job.Combiner.String() != "" {
+		s.Shuffled, err = s.Emits(task.Combiner, s.Mapped)
+	}
+	return err
+}
+
+// chooseShuffle stores the maps' output where an attempt's records may have to be
+// dropped, kept, or read from another machine, or where the partitions are not known in advance.
+func (p *Plan) chooseShuffle(s Step, shared *task.Step) func() shuffle.Shuffle {
+	switch j := shared.Job; {
+	case j.Reducers == 0:
+		return nil
+	case s.Maps.AllowsRivals() || j.TotalOrder || p.Checkpoint != nil:
+		return func() shuffle.Shuffle {
+			return shuffle.Stored(p.Stores, store.Local(s.Dir).Join("maps"), j.Reducers, j.TotalOrder)
+		}
+	default:
+		readOnce := s.Reduces.Attempts == 1 && !p.Options.RereadsInput
+		return func() shuffle.Shuffle { return shuffle.InMemory(p.Budget.SharedSort(shared, p.Scratch.Path, readOnce)) }
+	}
+}

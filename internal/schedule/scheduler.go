@@ -1,0 +1,350 @@
+package schedule
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"gostream/internal/status"
+	"gostream/internal/task"
+)
+
+// Config describes the scheduling of one step.
+type Config struct {
+	Executor      Executor
+	Client        Client
+	JobID         string
+	Maps, Reduces Policy
+	Reducers      int // shown as progress before they are submitted
+	// Burst, if above the one node's slots, lets a phase's last tasks all start at
+	// once: three equal tasks on two cores end soonest that way.
+	Burst int
+}
+
+// A Scheduler starts attempts where there is room, and decides what follows
+// when one ends. Its methods, Progress apart, belong to one goroutine, which
+// holds mu while it changes what Progress reads.
+type Scheduler struct {
+	config               Config
+	maps, joins, reduces *phase
+	arrivals             <-chan Arrival  // more maps, until it is closed
+	joined               <-chan struct{} // see Executor.Nodes
+
+	mu      sync.Mutex
+	nodes   []*node
+	queue   []*taskState // retries and joins, which go before the batches
+	batches []Batch
+	taken   int // tasks of the first batch
+	running map[*attemptState]bool
+	ended   chan *attemptState
+	records []status.AttemptRecord
+}
+
+type node struct {
+	task.Node
+	busy int
+	gone bool
+}
+
+type taskState struct {
+	phase     *phase
+	spec      task.Spec // without an attempt's own names
+	attempts  int
+	failures  int
+	running   []*attemptState
+	tried     []*node
+	decided   atomic.Bool // by the one attempt that commits
+	concluded bool
+}
+
+type attemptState struct {
+	task    *taskState
+	node    *node
+	spec    task.Spec
+	live    *task.Live
+	cancel  context.CancelFunc
+	started time.Time
+
+	// These are set when it has ended.
+	result task.Result
+	err    error
+	won    bool
+	join   *task.Spec
+}
+
+// New returns a scheduler without tasks.
+func New(c Config) *Scheduler {
+	s := &Scheduler{
+		config: c, maps: &phase{Policy: c.Maps}, reduces: &phase{Policy: c.Reduces, expected: c.Reducers},
+		// A join that fails for good loses the records of many maps, so none is tolerated.
+		joins:   &phase{Policy: Policy{Attempts: c.Maps.Attempts, Losable: c.Maps.Losable}},
+		running: map[*attemptState]bool{}, ended: make(chan *attemptState, 64),
+	}
+	s.addNodes()
+	return s
+}
+
+func (s *Scheduler) addNodes() {
+	var nodes []task.Node
+	nodes, s.joined = s.config.Executor.Nodes()
+	for _, n := range nodes[len(s.nodes):] {
+		s.nodes = append(s.nodes, &node{Node: n})
+	}
+}
+
+func (s *Scheduler) phase(kind status.Kind) *phase {
+	switch kind {
+	case status.Map:
+		return s.maps
+	case status.Join:
+		return s.joins
+	default:
+		return s.reduces
+	}
+}
+
+// Submit queues tasks behind all others.
+func (s *Scheduler) Submit(b Batch) {
+	if b.Count > 0 {
+		s.count(s.phase(b.Kind), b.Count, b.Bytes)
+		s.batches = append(s.batches, b)
+	}
+}
+
+// submitFirst queues a task before all others.
+func (s *Scheduler) submitFirst(kind status.Kind, spec task.Spec) {
+	s.count(s.phase(kind), 1, spec.Split.Length())
+	spec.Attempt.Kind = kind
+	s.queue = slices.Insert(s.queue, 0, &taskState{phase: s.phase(kind), spec: spec})
+}
+
+func (s *Scheduler) count(p *phase, tasks int, bytes int64) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	p.Tasks, p.queued, p.weight = p.Tasks+tasks, p.queued+tasks, p.weight+bytes+int64(tasks)
+}
+
+// next returns the task whose turn it is, which is then first in the queue, or nil if none waits.
+func (s *Scheduler) next() *taskState {
+	if len(s.queue) == 0 && len(s.batches) > 0 {
+		b := s.batches[0]
+		spec := b.Task(s.taken)
+		spec.Attempt.Kind = b.Kind
+		s.queue = append(s.queue, &taskState{phase: s.phase(b.Kind), spec: spec})
+		if s.taken++; s.taken == b.Count {
+			s.batches, s.taken = s.batches[1:], 0
+		}
+	}
+	if len(s.queue) == 0 {
+		return nil
+	}
+	return s.queue[0]
+}
+
+// Expect keeps the map phase open until arrivals is closed.
+func (s *Scheduler) Expect(arrivals <-chan Arrival) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.arrivals = arrivals
+}
+
+// Finish runs tasks until all of this kind have ended, and the joins of their
+// outputs too, or until a task of any kind ends the job.
+func (s *Scheduler) Finish(ctx context.Context, kind status.Kind) error {
+	p := s.phase(kind)
+	var tick <-chan time.Time
+	if p.Speculate {
+		ticker := time.NewTicker(stragglerCheck)
+		defer ticker.Stop()
+		tick = ticker.C
+	}
+	for !p.complete() || !s.joins.complete() || s.arrivals != nil {
+		s.dispatch(ctx, p)
+		arrivals := s.arrivals
+		if s.next() != nil {
+			arrivals = nil // a stream is read only as fast as it is used
+		}
+		var err error
+		select {
+		case a := <-s.ended:
+			err = s.handleEnd(ctx, a)
+		case a, open := <-arrivals:
+			if err = a.Err; !open {
+				s.Expect(nil)
+			} else if err == nil {
+				s.submitFirst(status.Map, a.Task)
+			}
+		case <-s.joined:
+			s.addNodes()
+			err = s.checkNodes(task.ErrNodeGone)
+		case <-tick:
+			s.speculate(ctx, p)
+		case <-ctx.Done():
+			err = context.Cause(ctx)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return p.checkFailures()
+}
+
+// dispatch starts queued tasks while there is room.
+func (s *Scheduler) dispatch(ctx context.Context, current *phase) {
+	for t := s.next(); t != nil; t = s.next() {
+		n := s.pickNode(t)
+		if n == nil && t.phase == current && s.arrivals == nil && len(s.running)+current.queued <= s.config.Burst {
+			n = s.nodes[0]
+		}
+		if n == nil {
+			return
+		}
+		s.queue[0], s.queue = nil, s.queue[1:]
+		t.phase.queued--
+		s.start(ctx, t, n)
+	}
+}
+
+// pickNode returns the node with the most free slots, if any has one. It prefers those on which t has not run.
+func (s *Scheduler) pickNode(t *taskState) *node {
+	var best *node
+	var bestScore int
+	for _, n := range s.nodes {
+		score := n.Slots - n.busy
+		if n.gone || score <= 0 {
+			continue
+		}
+		if !slices.Contains(t.tried, n) {
+			score += 1 << 20
+		}
+		if score > bestScore {
+			best, bestScore = n, score
+		}
+	}
+	return best
+}
+
+func (s *Scheduler) start(ctx context.Context, t *taskState, n *node) {
+	spec := t.spec
+	spec.Attempt.JobID, spec.Attempt.Number, spec.Attempt.Node = s.config.JobID, t.attempts, n.Name
+	attemptCtx, cancel := context.WithCancel(ctx)
+	a := &attemptState{task: t, node: n, cancel: cancel, started: time.Now()}
+	a.spec, a.live = s.config.Client.Prepare(spec)
+	s.mu.Lock()
+	t.attempts++
+	t.running, t.tried = append(t.running, a), append(t.tried, n)
+	n.busy++
+	s.running[a] = true
+	s.mu.Unlock()
+	go func() {
+		a.result, a.err = s.config.Executor.Run(attemptCtx, a.spec, a.live)
+		if a.won = a.err == nil && t.decided.CompareAndSwap(false, true); a.won {
+			a.join, a.err = s.config.Client.Commit(ctx, a.spec, &a.result)
+		}
+		s.ended <- a
+	}()
+}
+
+// handleEnd decides what follows from an attempt's end. An error ends the job.
+func (s *Scheduler) handleEnd(ctx context.Context, a *attemptState) error {
+	t, p := a.task, a.task.phase
+	lost := errors.Is(a.err, task.ErrLost)
+	_, failed := errors.AsType[*task.Failure](a.err)
+	a.node.gone = a.node.gone || errors.Is(a.err, task.ErrNodeGone)
+	switch {
+	case a.won && a.err == nil:
+		s.retire(a, status.Succeeded)
+		s.conclude(t, a)
+		if a.join != nil {
+			a.join.Attempt.Task = s.joins.Tasks
+			s.submitFirst(status.Join, *a.join)
+		}
+		return nil
+	case !a.won && t.decided.Load():
+		s.retire(a, status.Killed)
+		return s.checkNodes(a.err)
+	case lost:
+		s.retire(a, status.Lost)
+	case failed:
+		s.retire(a, status.Failed)
+		t.failures++
+	default:
+		s.retire(a, status.Killed)
+		return a.err
+	}
+	if err := s.checkNodes(a.err); err != nil {
+		return err
+	}
+	setback := &AttemptError{a.spec, t.failures, a.err}
+	switch {
+	case len(t.running) > 0: // its rival may yet succeed
+	case t.failures < p.Attempts:
+		p.queued++
+		s.queue = slices.Insert(s.queue, 0, t)
+	default:
+		p.Failed, p.lastFailure = p.Failed+1, setback
+		if p.FailedPercent == 0 || s.arrivals == nil && p.checkFailures() != nil {
+			return setback
+		}
+		t.decided.Store(true)
+		if _, err := s.config.Client.Commit(ctx, a.spec, nil); err != nil {
+			return err
+		}
+		s.conclude(t, nil)
+	}
+	s.config.Client.Setback(setback)
+	return nil
+}
+
+func (s *Scheduler) checkNodes(last error) error {
+	if s.joined != nil || slices.ContainsFunc(s.nodes, func(n *node) bool { return !n.gone }) {
+		return nil
+	}
+	return fmt.Errorf("no node is left to run tasks: %w", last)
+}
+
+// retire frees an attempt's slot and records how it went.
+func (s *Scheduler) retire(a *attemptState, state status.State) {
+	a.cancel()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	delete(s.running, a)
+	a.node.busy--
+	a.task.running = slices.DeleteFunc(a.task.running, func(other *attemptState) bool { return other == a })
+	if a.spec.Step.Details && a.task.phase != s.joins {
+		s.records = append(s.records, a.record(state))
+	}
+}
+
+// conclude counts a task as done, by winner if it has one, and stops its other attempts.
+func (s *Scheduler) conclude(t *taskState, winner *attemptState) {
+	for _, rival := range t.running {
+		rival.cancel()
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	p := t.phase
+	t.concluded = true
+	p.done++
+	p.doneWeight += t.weight()
+	if winner == nil {
+		return
+	}
+	_, total := winner.live.Progress()
+	if p.bytes += total; winner.result.Reused {
+		p.Reused++
+	} else {
+		p.timed, p.time = p.timed+1, p.time+time.Since(winner.started)
+	}
+}
+
+// Wait returns when all attempts have ended. Their context must be done.
+func (s *Scheduler) Wait() {
+	for len(s.running) > 0 {
+		s.retire(<-s.ended, status.Killed)
+	}
+}

@@ -1,0 +1,33 @@
+package schedule
+
+import (
+	"context"
+	"slices"
+	"time"
+)
+
+const (
+	stragglerCheck = 500 * time.Millisecond
+	// stragglerGrace keeps short tasks, whose times vary most, from running twice.
+	stragglerGrace = 3 * time.Second
+)
+
+// speculate gives idle slots to tasks that have taken over twice the usual
+// time, unless their progress says that they will end before a fresh attempt could.
+func (s *Scheduler) speculate(ctx context.Context, p *phase) {
+	if s.next() != nil || p.timed == 0 {
+		return
+	}
+	usual := p.time / time.Duration(p.timed)
+	for _, a := range s.oldestFirst() {
+		t, elapsed, done := a.task, time.Since(a.started), a.fraction()
+		// A program that has taken all its input may be stuck, for all that progress shows.
+		nearlyDone := done < 1 && elapsed.Seconds()*(1-done) < usual.Seconds()*done
+		if t.phase != p || len(t.running) > 1 || t.decided.Load() || elapsed < 2*usual+stragglerGrace || nearlyDone {
+			continue
+		}
+		if n := s.pickNode(t); n != nil && !slices.Contains(t.tried, n) {
+			s.start(ctx, t, n)
+		}
+	}
+}

@@ -1,0 +1,68 @@
+package runner
+
+import (
+	"bytes"
+	"maps"
+	"slices"
+	"sync"
+
+	"gostream/internal/job"
+	"gostream/internal/stage"
+	"gostream/internal/status"
+	"gostream/internal/task"
+	"gostream/sort"
+)
+
+// results gathers what a step's committed attempts report. Its fields may be read once none is running.
+type results struct {
+	mu         sync.Mutex
+	counters   status.Counters
+	leftFiles  map[string]stage.Left // by task id
+	firstLines map[int][]byte        // of the first parts, by task number
+	heavyKeys  []status.KeyCount
+}
+
+// newResults starts with the counters that Hadoop prints even when they are zero.
+func newResults(j *job.Job) *results {
+	names := []status.Counter{status.BytesRead, status.BytesWritten, status.MapInputRecords, status.MapOutputRecords, status.SpilledRecords}
+	if j.Reducers > 0 {
+		names = append(names, status.CombineInputRecords, status.CombineOutputRecords,
+			status.ReduceInputGroups, status.ReduceInputRecords, status.ReduceOutputRecords)
+	}
+	r := &results{counters: status.Counters{}, leftFiles: map[string]stage.Left{}, firstLines: map[int][]byte{}}
+	for _, name := range names {
+		r.counters[name] = 0
+	}
+	return r
+}
+
+func (r *results) add(a status.Attempt, result *task.Result) error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if len(result.Left.Files)+len(result.Left.Output) > 0 {
+		r.leftFiles[a.TaskID()] = result.Left
+	}
+	if len(result.Head) > 0 && (a.Task < task.HeadLines || len(r.firstLines) < task.HeadLines) {
+		r.firstLines[a.Task] = result.Head
+	}
+	r.heavyKeys = task.Heaviest(append(r.heavyKeys, result.HeavyKeys...))
+	return r.counters.Add(result.Counters)
+}
+
+func (r *results) addSort(stats sort.Stats) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.counters.Tally(status.SpilledRecords, stats.Spilled)
+	r.counters.Tally(status.PartialNumbers, stats.Inexact)
+}
+
+// outputHead returns the first lines of the parts in order.
+func (r *results) outputHead() []byte {
+	var lines [][]byte
+	for _, number := range slices.Sorted(maps.Keys(r.firstLines)) {
+		if len(lines) < task.HeadLines {
+			lines = slices.AppendSeq(lines, bytes.Lines(r.firstLines[number]))
+		}
+	}
+	return bytes.Join(lines[:min(len(lines), task.HeadLines)], nil)
+}

@@ -14,10 +14,11 @@ import (
 // A child is a process and the group that it leads.
 //
 // The group's number is its own only while it has a member. So it is forgotten
-// as soon as it is seen empty, and no stranger is ever signalled under it.
+// as soon as it is seen empty, and no other process is ever signalled under it.
 type child struct {
 	pid    int
-	link   *output // the pipe to the next stage, if there is one
+	link   *output       // the pipe to the next stage, if there is one
+	exited chan struct{} // closed once status is set
 	status syscall.WaitStatus
 	cpu    time.Duration
 	killed atomic.Bool // by gostream, before it was seen to exit
@@ -26,7 +27,7 @@ type child struct {
 	reaped    bool
 	forgotten bool
 	watchdog  *Watchdog
-	slot      int
+	slot      int // its line in the watchdog's table
 }
 
 // startChild may return both a child and an error.
@@ -35,6 +36,8 @@ func startChild(p *Process, s Program, stdin, stdout, stderr int) (*child, error
 		Dir: p.Dir, Env: p.Env, Sys: ownGroup(),
 		Files: []uintptr{uintptr(stdin), uintptr(stdout), uintptr(stderr)},
 	}
+	starting.RLock()
+	defer starting.RUnlock()
 	pid, err := syscall.ForkExec(s.Path, s.Args, attributes)
 	// A file just written is busy until a child forked meanwhile has called exec.
 	for pause := time.Millisecond; errors.Is(err, syscall.ETXTBSY) && pause < time.Second; pause *= 2 {
@@ -44,8 +47,9 @@ func startChild(p *Process, s Program, stdin, stdout, stderr int) (*child, error
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", s.Path, err)
 	}
-	c := &child{pid: pid, watchdog: p.Watchdog}
+	c := &child{pid: pid, exited: make(chan struct{}), watchdog: p.Watchdog}
 	c.slot, err = p.Watchdog.add(pid)
+	running.Store(c, nil)
 	return c, err
 }
 
@@ -59,13 +63,24 @@ func restoreDefaultSignals() {
 	}
 }
 
-// wait returns once the process has exited. Its group may live on.
-func (c *child) wait() error {
-	awaitExit(c.pid)
+// wait returns once the process has exited. Its group may live on. Meanwhile it
+// calls onTerminalStop if the terminal stops the process or a descendant.
+func (c *child) wait(onTerminalStop func()) (err error) {
 	var usage syscall.Rusage
-	_, err := syscall.Wait4(c.pid, &c.status, 0, &usage)
-	for errors.Is(err, syscall.EINTR) {
-		_, err = syscall.Wait4(c.pid, &c.status, 0, &usage)
+	for {
+		options := syscall.WUNTRACED
+		if !awaitExit(c.pid, terminalCheckInterval) {
+			options |= syscall.WNOHANG
+		}
+		var pid int
+		if pid, err = syscall.Wait4(c.pid, &c.status, options, &usage); errors.Is(err, syscall.EINTR) {
+			continue
+		} else if err != nil || pid != 0 && !c.status.Stopped() {
+			break
+		}
+		if pid != 0 && isTerminalStop(c.status.StopSignal()) || hasTerminal() && stoppedByTerminal(c.pid) {
+			onTerminalStop()
+		}
 	}
 	c.cpu = time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 	c.mu.Lock()
@@ -77,7 +92,7 @@ func (c *child) wait() error {
 
 func (c *child) forgetOnceEmpty() {
 	if c.signal(0) {
-		time.AfterFunc(lingerTick, c.forgetOnceEmpty)
+		time.AfterFunc(backgroundTick, c.forgetOnceEmpty)
 	}
 }
 
@@ -101,6 +116,7 @@ func (c *child) signal(s syscall.Signal) bool {
 func (c *child) forget() {
 	if !c.forgotten {
 		c.forgotten = true
+		running.Delete(c)
 		c.watchdog.remove(c.slot)
 	}
 }

@@ -18,16 +18,16 @@ type input struct {
 	readEnd int
 	failed  <-chan struct{}
 
-	sent      atomic.Int64
-	swallowed int64
+	sent      atomic.Int64 // bytes put into the pipe
+	discarded int64        // written after the program had ended
 	writing   atomic.Bool
 	finished  atomic.Bool
 
-	// A lap is one pipeful of input.
-	lapStart    time.Time
-	lapEnd      int64
-	smallWrites int // in this lap, that filled the pipe
-	refillPause time.Duration
+	// A window is one pipeful of input, over which the program's speed is measured.
+	windowStart time.Time
+	windowEnd   int64
+	smallWrites int           // in this window, that filled the pipe
+	refillPause time.Duration // between tries at a full pipe; 0 to wait in the poller
 
 	// The state of a Write lives here, so that it allocates nothing.
 	rest []byte
@@ -58,7 +58,7 @@ func (in *input) Write(p []byte) (int, error) {
 	if closed(in.failed) {
 		return len(p) - len(in.rest), errStopped
 	}
-	in.swallowed += int64(len(in.rest))
+	in.discarded += int64(len(in.rest))
 	return len(p), nil
 }
 
@@ -83,22 +83,23 @@ func (in *input) send() error {
 // pace spares a slow program from waking the writer with every small read of a
 // full pipe. The writer pauses instead, while about a quarter of the pipe empties.
 func (in *input) pace() {
-	if !in.enlarged || in.sent.Load() < in.lapEnd {
+	if !in.enlarged || in.sent.Load() < in.windowEnd {
 		return
 	}
 	now, sent := time.Now(), in.sent.Load()
 	// A program that reads in large blocks wakes the writer seldom, and may be fast again at any moment.
-	sips := in.refillPause > 0 || in.smallWrites >= smallReadStreak
+	readsLittle := in.refillPause > 0 || in.smallWrites >= smallReadStreak
 	in.refillPause, in.smallWrites = 0, 0
-	if in.lapEnd > 0 && sips {
-		quarters := 4 * (1 + (sent-in.lapEnd)/largePipe)
-		if quarter := now.Sub(in.lapStart) / time.Duration(quarters); quarter >= shortestPause {
+	if in.windowEnd > 0 && readsLittle {
+		quarters := 4 * (1 + (sent-in.windowEnd)/largePipe)
+		if quarter := now.Sub(in.windowStart) / time.Duration(quarters); quarter >= shortestPause {
 			in.refillPause = min(quarter, longestPause)
 		}
 	}
-	in.lapStart, in.lapEnd = now, sent+largePipe
+	in.windowStart, in.windowEnd = now, sent+largePipe
 }
 
+// writeRest reports false if the pipe is full.
 func (in *input) writeRest(fd uintptr) bool {
 	for len(in.rest) > 0 {
 		n, err := unix.Write(int(fd), in.rest)
@@ -127,9 +128,10 @@ func (in *input) finish() {
 	}
 }
 
+// consumed is how many bytes the program has read.
 func (in *input) consumed() int64 { return in.sent.Load() - int64(pending(in.readEnd)) }
 
 // awaitsFeed reports whether more input is to come, and Feed is not offering it.
 func (in *input) awaitsFeed() bool { return !in.finished.Load() && !in.writing.Load() }
 
-func (in *input) unread() int64 { return in.swallowed + int64(pending(in.readEnd)) }
+func (in *input) unread() int64 { return in.discarded + int64(pending(in.readEnd)) }

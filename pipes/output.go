@@ -27,8 +27,8 @@ type output struct {
 	ended     atomic.Bool
 	last      int64 // where the output ends, once limited
 	limited   bool
-	streak    int
-	gathering time.Duration // the pause, or 0
+	streak    int           // small reads in a row
+	readPause time.Duration // before a read that follows an emptying one, or 0
 	emptied   bool          // by the last read
 
 	// The state of a Read lives here, so that it allocates nothing.
@@ -44,8 +44,8 @@ func (o *output) Read(p []byte) (int, error) {
 	}
 	o.reading.Store(true)
 	defer o.reading.Store(false)
-	if o.gathering > 0 && o.emptied {
-		o.gather()
+	if o.readPause > 0 && o.emptied {
+		o.awaitBatch()
 	}
 	n, err := o.read(p)
 	switch {
@@ -99,22 +99,22 @@ func (o *output) pace(n, room int) {
 	if n >= smallRead || o.streak == smallReadStreak {
 		o.enlarge()
 	}
-	if o.streak == smallReadStreak && o.gathering == 0 {
-		o.gathering = shortestPause
+	if o.streak == smallReadStreak && o.readPause == 0 {
+		o.readPause = shortestPause
 	}
 }
 
-// gather pauses, and fits the next pause to what came: the program must never find the pipe full.
-func (o *output) gather() {
-	o.pause(o.gathering)
-	switch gathered := pending(o.fd); {
-	case gathered < o.capacity/4:
-		o.gathering = min(2*o.gathering, longestPause)
-	case gathered < o.capacity*3/4:
-	case o.gathering > shortestPause:
-		o.gathering = max(o.gathering/4, shortestPause)
+// awaitBatch pauses, and fits the next pause to what came: the program must never find the pipe full.
+func (o *output) awaitBatch() {
+	o.pause(o.readPause)
+	switch arrived := pending(o.fd); {
+	case arrived < o.capacity/4:
+		o.readPause = min(2*o.readPause, longestPause)
+	case arrived < o.capacity*3/4:
+	case o.readPause > shortestPause:
+		o.readPause = max(o.readPause/4, shortestPause)
 	default:
-		o.gathering, o.streak = 0, 0
+		o.readPause, o.streak = 0, 0
 	}
 }
 

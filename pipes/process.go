@@ -34,7 +34,7 @@ type Process struct {
 	Mark string
 
 	// Feed writes the program's input, and may block before or between writes.
-	// Once the program has succeeded, writes are swallowed, so that Feed can run
+	// Once the program has succeeded, writes are discarded, so that Feed can run
 	// to its end; once it has failed, they return an error.
 	Feed func(stdin io.Writer) error
 	// Drain reads the program's output. The end of it does not yet mean success.
@@ -72,8 +72,15 @@ var errStopped = errors.New("the program has stopped")
 // which run on goroutines of their own, have returned. Whatever goes wrong first
 // kills the program and is the error: a *StartError, *ExitError or
 // *TimeoutError, an error of Feed or Drain, or the cause of ctx.
+//
+// A process that the program leaves in the background is waited for while it
+// holds stdout open. The run fails if that process stays idle, and also if a
+// program tries to read the terminal.
 func (p Process) Run(ctx context.Context) (Outcome, error) {
-	r := &run{Process: p, began: time.Now(), failed: make(chan struct{}), exited: make(chan struct{}), drained: make(chan struct{})}
+	r := &run{
+		Process: p, began: time.Now(),
+		failed: make(chan struct{}), exited: make(chan struct{}), outputOver: make(chan struct{}), drained: make(chan struct{}),
+	}
 	r.reporter = newReporter(&r.Process)
 	if ctx.Err() != nil {
 		return r.outcome(), context.Cause(ctx)
@@ -93,8 +100,10 @@ func (p Process) Run(ctx context.Context) (Outcome, error) {
 	}
 	r.awaitStages()
 	close(r.exited)
-	r.awaitOutput()
-	r.endDescendants()
+	r.awaitWriters(len(r.children) - 1)
+	close(r.outputOver)
+	r.awaitStderr()
+	r.killDescendants()
 	r.stdin.stop()
 	r.stdout.stop()
 	r.stderr.stop()
@@ -103,6 +112,7 @@ func (p Process) Run(ctx context.Context) (Outcome, error) {
 	outcome := r.outcome()
 	outcome.UnreadBytes = r.stdin.unread()
 	r.closePipes()
+	r.warnOfNoexec(outcome.StderrTail)
 	return outcome, r.result()
 }
 
@@ -115,9 +125,10 @@ type run struct {
 	stdout, stderr *output
 	reporter       *reporter
 
-	exited   chan struct{} // closed once every stage has
-	drained  chan struct{} // closed once stdout and stderr have ended
-	draining atomic.Int32
+	exited     chan struct{} // closed once every stage has
+	outputOver chan struct{} // closed once the run no longer waits for stdout
+	drained    chan struct{} // closed once stdout and stderr have ended
+	draining   atomic.Int32  // how many of the two have not
 
 	failOnce sync.Once
 	failed   chan struct{} // closed once cause is set

@@ -71,7 +71,7 @@ func (r *reporter) read(stderr io.Reader) error {
 				rest = func([]byte) {}
 			}
 		}
-		if err := r.sift(lines); err != nil {
+		if err := r.handleLines(lines); err != nil {
 			return err
 		}
 		held = copy(buf, buf[whole:held])
@@ -83,8 +83,8 @@ func (r *reporter) read(stderr io.Reader) error {
 	}
 }
 
-// sift handles a block of whole lines, gathering the ordinary ones at its start.
-func (r *reporter) sift(block []byte) error {
+// handleLines handles a block of whole lines, gathering the ordinary ones at its start.
+func (r *reporter) handleLines(block []byte) error {
 	ordinary, newStatus := block[:0], false
 	for line := range bytes.Lines(block) {
 		report, ok := bytes.CutPrefix(line[:len(line)-1], r.prefix)

@@ -76,7 +76,7 @@ func TestTooManyCountersKillTheProgram(t *testing.T) {
 func TestCounterLinesAllocateNothing(t *testing.T) {
 	r := newReporter(&Process{})
 	block := bytes.Repeat([]byte("reporter:counter:Group,Name,12345\nreporter:status:busy\n"), 100)
-	if n := testing.AllocsPerRun(10, func() { check(t, r.sift(block)) }); n != 0 {
+	if n := testing.AllocsPerRun(10, func() { check(t, r.handleLines(block)) }); n != 0 {
 		t.Errorf("%v allocations", n)
 	}
 }

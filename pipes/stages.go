@@ -2,6 +2,8 @@ package pipes
 
 import (
 	"errors"
+	"fmt"
+	"path/filepath"
 	"sync"
 	"syscall"
 
@@ -22,7 +24,7 @@ func (r *run) start() (err error) {
 		if err != nil {
 			for _, c := range r.children {
 				c.kill()
-				_ = c.wait() // the first error says more
+				_ = c.wait(func() {}) // the first error says more
 				c.end()
 			}
 			r.closePipes()
@@ -64,6 +66,9 @@ func (r *run) start() (err error) {
 		r.stdout.failed = r.failed
 		err = errors.Join(r.stdout.neverBlock(), r.stderr.neverBlock())
 	}
+	if errors.Is(err, syscall.EACCES) && !filepath.IsAbs(stage.Path) && isNoexec(r.Dir) {
+		err = fmt.Errorf("%w; %s", err, noexecAdvice)
+	}
 	if err != nil {
 		return &StartError{Program: stage.Name, Err: err}
 	}
@@ -99,18 +104,24 @@ func (r *run) awaitStages() {
 
 func (r *run) awaitStage(i int) {
 	c := r.children[i]
-	err := c.wait()
+	err := c.wait(func() { r.fail(fmt.Errorf("%s was stopped: %w", r.Programs[i].Name, errTerminal)) })
 	if err == nil {
 		err = r.exitError(i)
 	}
 	if c.link != nil {
 		c.link.stop()
 	}
+	close(c.exited)
 	if err != nil {
-		r.awaitLastWords()
+		r.awaitErrorMessage()
 		r.fail(err)
-	} else if i > 0 {
+		return
+	}
+	if i > 0 {
 		r.children[i-1].killIfItWrites()
+	}
+	if c.link != nil {
+		r.awaitWriters(i)
 	}
 }
 

@@ -1,8 +1,10 @@
 package pipes
 
 import (
+	"errors"
 	"os"
 	"syscall"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -31,20 +33,28 @@ func ownGroup() *syscall.SysProcAttr {
 }
 
 // awaitExit waits in Go's poller, since a thread blocked in wait4 keeps other
-// goroutines from its processor for a while. Before Linux 5.10 it returns at once.
-func awaitExit(pid int) {
+// goroutines from its processor for a while. It returns false if the process
+// still lives after the timeout. Before Linux 5.10 it returns true at once.
+func awaitExit(pid int, timeout time.Duration) bool {
 	fd, err := unix.PidfdOpen(pid, unix.PIDFD_NONBLOCK)
 	if err != nil {
-		return
+		return true
 	}
 	process := os.NewFile(uintptr(fd), "pidfd")
 	defer process.Close()
-	if conn, err := process.SyscallConn(); err == nil {
-		_ = conn.Read(func(fd uintptr) bool {
-			n, _ := unix.Poll([]unix.PollFd{{Fd: int32(fd), Events: unix.POLLIN}}, 0)
-			return n != 0
-		})
+	conn, err := process.SyscallConn()
+	if err != nil || process.SetReadDeadline(time.Now().Add(timeout)) != nil {
+		return true
 	}
+	return !errors.Is(conn.Read(func(fd uintptr) bool {
+		n, _ := unix.Poll([]unix.PollFd{{Fd: int32(fd), Events: unix.POLLIN}}, 0)
+		return n != 0
+	}), os.ErrDeadlineExceeded)
+}
+
+func isNoexec(dir string) bool {
+	var disk unix.Statfs_t
+	return unix.Statfs(dir, &disk) == nil && disk.Flags&unix.ST_NOEXEC != 0
 }
 
 func namelessFile() (*os.File, error) {

@@ -6,6 +6,8 @@ import (
 	"os"
 	"syscall"
 	"time"
+
+	"golang.org/x/sys/unix"
 )
 
 const bytesInPipe = 0x4004667f // FIONREAD on macOS and the BSDs
@@ -28,12 +30,20 @@ func pipeCapacity(int) int { return 16 << 10 }
 func ownGroup() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setpgid: true} }
 
 // awaitExit leaves the waiting to wait4.
-func awaitExit(int) {}
+func awaitExit(int, time.Duration) bool { return true }
+
+func isNoexec(dir string) bool {
+	var disk unix.Statfs_t
+	return unix.Statfs(dir, &disk) == nil && disk.Flags&unix.MNT_NOEXEC != 0
+}
 
 // These would need /proc.
-func groupCPU(int) time.Duration                { return 0 }
-func killWriters(time.Time, ...int)             {}
-func killMarked(int, time.Time, string, string) {}
+func descendantsCPU([]int, time.Time, int) time.Duration { return 0 }
+func bytesRead(int) int64                                { return 0 }
+func stoppedByTerminal(int) bool                         { return false }
+func signalOtherGroups([]int, syscall.Signal)            {}
+func killWriters(time.Time, ...int)                      {}
+func killMarked(int, time.Time, string, string)          {}
 
 func namelessFile() (*os.File, error) {
 	f, err := os.CreateTemp("", "gostream-watchdog")

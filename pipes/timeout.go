@@ -12,7 +12,7 @@ func (r *run) watchProgress() {
 	var before [3]int64
 	for idle < r.Timeout {
 		select {
-		case <-r.exited:
+		case <-r.outputOver:
 			return
 		case <-ticker.C:
 		}

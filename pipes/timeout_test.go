@@ -11,6 +11,7 @@ const shortTimeout = 500 * time.Millisecond
 
 func TestIdleProgramsTimeOut(t *testing.T) {
 	for command, input := range map[string]string{
+		"sh -c 'while :; do :; done &'":   "",
 		"sleep 600":                       manyLines,
 		"sh -c 'cat; exec sleep 600 >&-'": "x\n",
 		"sh -c 'while sleep 0.02; do echo not progress >&2; done'": "",

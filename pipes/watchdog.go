@@ -25,14 +25,15 @@ exit 0`
 // The groups stand in a file with a line for each, so a task costs two small
 // writes and never wakes the watchdog.
 type Watchdog struct {
-	shell    *exec.Cmd
-	lifeline *os.File
-	table    *os.File
+	shell *exec.Cmd
+	stdin *os.File // the shell's, which closes when gostream dies
+	table *os.File
 
 	mu   sync.Mutex
 	used []bool // by line
 }
 
+// watchdogLine is a free line of the table. It is wide enough for any process id.
 const watchdogLine = "          \n"
 
 // StartWatchdog starts a watchdog. The caller must Close it. markPrefix, unless
@@ -42,30 +43,30 @@ func StartWatchdog(markPrefix string) (*Watchdog, error) {
 	if err != nil {
 		return nil, fmt.Errorf("start the watchdog: %w", err)
 	}
-	stdin, lifeline, err := os.Pipe()
+	readEnd, stdin, err := os.Pipe()
 	if err != nil {
 		table.Close()
 		return nil, fmt.Errorf("start the watchdog: %w", err)
 	}
-	defer stdin.Close()
+	defer readEnd.Close()
 	if strings.Contains(markPrefix, "\n") {
 		markPrefix = "" // grep would take each line for a pattern
 	}
 	shell := &exec.Cmd{
 		Path: "/bin/sh", Args: []string{"sh", "-c", watchdogScript, "gostream-watchdog", markPrefix}, Env: []string{}, Dir: "/",
-		Stdin: stdin, ExtraFiles: []*os.File{table}, SysProcAttr: &syscall.SysProcAttr{Setpgid: true},
+		Stdin: readEnd, ExtraFiles: []*os.File{table}, SysProcAttr: &syscall.SysProcAttr{Setpgid: true},
 	}
 	if err := shell.Start(); err != nil {
 		table.Close()
-		lifeline.Close()
+		stdin.Close()
 		return nil, fmt.Errorf("start the watchdog: %w", err)
 	}
-	return &Watchdog{shell: shell, lifeline: lifeline, table: table}, nil
+	return &Watchdog{shell: shell, stdin: stdin, table: table}, nil
 }
 
 // Close kills the groups that still run, and waits for the watchdog to exit.
 func (w *Watchdog) Close() error {
-	return errors.Join(w.lifeline.Close(), w.shell.Wait(), w.table.Close())
+	return errors.Join(w.stdin.Close(), w.shell.Wait(), w.table.Close())
 }
 
 // add lists a group, and returns its line.

@@ -67,3 +67,14 @@ func TestOverwriteSparesAnInputUnderASecondName(t *testing.T) {
 		newLab(t).Expect(5, withMounts(mount+"; gostream -input alias -output old -overwrite -mapper cat"), "holds the input")
 	}
 }
+
+func TestNoexecTmpdirIsNamed(t *testing.T) {
+	lab := e2e.NewLab(t)
+	lab.Write("in.txt", "x\n")
+	lab.Write("tool", "cat\n")
+	lab.Expect(0, "mkdir noexec; chmod +x tool; cp /bin/cat compiled")
+	const job = "mount -t tmpfs -o noexec none noexec; gostream -input in.txt -output out -tmpdir noexec "
+	for _, options := range []string{"-file compiled -mapper compiled", `-file compiled -mapper 'sh -c ./compiled'`, "-file tool -mapper 'sh -c ./tool'"} {
+		lab.Fails(withMounts(job+options), "mounted noexec", "with -tmpdir")
+	}
+}

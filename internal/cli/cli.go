@@ -39,6 +39,11 @@ type invocation struct {
 
 // Main does what argv asks, and returns the exit code.
 func Main(argv []string) int {
+	if os.Getpid() == 1 {
+		if code, ok := runAsInit(argv); ok {
+			return code
+		}
+	}
 	registerStores.Do(remote.Register)
 	in := invocation{argv: argv, stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr}
 	return in.run()

@@ -87,7 +87,7 @@ func sections() []section {
 			{name: "checkpoint", value: "DIR", help: "keeps finished tasks, and reuses those that still match", traits: everyStep | isPath},
 		}},
 		{"Seeing what happens", []option{
-			{name: "quiet", help: "prints only errors and the programs' own stderr", traits: everyStep},
+			{name: "quiet", help: "hides progress, counters and repairs, but no warning", traits: everyStep},
 			{name: "report", value: "FILE", help: "writes an account of the job as .html or .json", traits: everyStep | isPath},
 			{name: "bisect", help: "after a failure, finds the input line or key at fault", traits: everyStep},
 			{name: "feed", value: "[STEP/]ROLE:N", help: "prints a task's input (mapper:3) or output (mapper:3:run)", traits: everyStep},

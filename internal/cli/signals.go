@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"gostream/pipes"
 )
 
 // cleanUpTime is how long further signals are held off after the first. One
@@ -34,6 +36,7 @@ func watchSignals() (ctx context.Context, release func()) {
 		signal.Notify(stops, syscall.SIGHUP)
 	}
 	ctx, cancel := context.WithCancelCause(context.Background())
+	go watchSuspend(ctx)
 	go func() {
 		select {
 		case s := <-stops:
@@ -43,4 +46,30 @@ func watchSignals() (ctx context.Context, release func()) {
 		}
 	}()
 	return ctx, func() { cancel(nil) }
+}
+
+// watchSuspend makes Ctrl-Z stop the programs along with gostream, until ctx ends.
+func watchSuspend(ctx context.Context) {
+	suspends := make(chan os.Signal, 1)
+	signal.Notify(suspends, syscall.SIGTSTP)
+	defer signal.Stop(suspends)
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-suspends:
+		}
+		resume := pipes.Suspend()
+		continued := make(chan os.Signal, 1)
+		signal.Notify(continued, syscall.SIGCONT)
+		// Go cannot give SIGTSTP its default action back. A first process cannot be stopped at all.
+		if pid := os.Getpid(); pid != 1 && syscall.Kill(pid, syscall.SIGSTOP) == nil {
+			<-continued
+		}
+		signal.Stop(continued)
+		if len(suspends) > 0 { // the same Ctrl-Z, passed on by a wrapper
+			<-suspends
+		}
+		resume()
+	}
 }

@@ -25,7 +25,7 @@ const (
 	Terminal
 	// Hadoop writes the log that Hadoop's clients parse, and never redraws.
 	Hadoop
-	// Quiet writes only errors and the programs' own stderr.
+	// Quiet leaves out progress, counters and Notes. It keeps all that may bear on the result: warnings, and the summary's notes.
 	Quiet
 )
 
@@ -130,9 +130,7 @@ func (d *Display) Note(text string) {
 
 // Warn says what looks wrong.
 func (d *Display) Warn(text string) {
-	if d.style != Quiet {
-		d.screen.print(d.remark(warning, Inert(text)))
-	}
+	d.screen.print(d.remark(warning, Inert(text)))
 }
 
 // AttemptFailed tells briefly of a failure that the job outlives.

@@ -123,15 +123,16 @@ Streaming Command Failed!
 
 func TestStyles(t *testing.T) {
 	refused := status.Summary{State: status.Failed, Error: "Not a file: x"}
+	const quietStart = rawStderr + "gostream: warning: odd\\a\n"
 	for name, c := range map[string]struct{ got, want string }{
 		"plain":          {show(Plain, succeededJob()), plainStart + plainEnd},
 		"no terminal":    {show(Terminal, succeededJob()), plainStart + plainEnd},
-		"quiet":          {show(Quiet, succeededJob()), rawStderr},
+		"quiet":          {show(Quiet, succeededJob()), quietStart + "gostream: 2 tasks were reused\n"},
 		"hadoop":         {show(Hadoop, succeededJob()), hadoopStart + hadoopEnd},
 		"plain failure":  {show(Plain, failedJob()), plainStart + plainFailure},
-		"quiet failure":  {show(Quiet, failedJob()), rawStderr + plainFailure},
+		"quiet failure":  {show(Quiet, failedJob()), quietStart + plainFailure},
 		"hadoop failure": {show(Hadoop, failedJob()), hadoopStart + hadoopFailure},
-		"refused":        {show(Quiet, refused), rawStderr + "gostream: Not a file: x\nJob not successful!\nStreaming Command Failed!\n"},
+		"refused":        {show(Quiet, refused), quietStart + "gostream: Not a file: x\nJob not successful!\nStreaming Command Failed!\n"},
 	} {
 		if diff := cmp.Diff(c.want, c.got); diff != "" {
 			t.Errorf("%s: %s", name, diff)

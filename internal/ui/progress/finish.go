@@ -15,7 +15,9 @@ func (d *Display) Finish(s status.Summary) {
 	switch {
 	case s.State != status.Succeeded:
 		d.screen.print(d.failed(s, started))
-	case d.style != Quiet && len(started) > 0:
+	case d.style == Quiet:
+		d.screen.print(d.notes(s))
+	case len(started) > 0:
 		if d.style != Terminal {
 			d.showPercentages(1, float64(min(started[len(started)-1].Reduces, 1)))
 		}
@@ -48,9 +50,6 @@ func (d *Display) failed(s status.Summary, steps []status.Step) string {
 }
 
 func (d *Display) notes(s status.Summary) string {
-	if d.style == Quiet {
-		return ""
-	}
 	var text strings.Builder
 	for _, note := range s.Notes {
 		text.WriteString(d.remark(info, Inert(note)))

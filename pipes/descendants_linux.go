@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -12,25 +11,6 @@ import (
 
 	"golang.org/x/sys/unix"
 )
-
-const clockTick = 10 * time.Millisecond // the unit of times in /proc
-
-// A procEntry is what /proc tells of a process.
-type procEntry struct {
-	pid, parent, group int
-	cpu                time.Duration
-	started            time.Duration // after boot
-}
-
-func allPIDs() (pids []int) {
-	entries, _ := os.ReadDir("/proc")
-	for _, entry := range entries {
-		if pid, err := strconv.Atoi(entry.Name()); err == nil {
-			pids = append(pids, pid)
-		}
-	}
-	return pids
-}
 
 // pidsAfter lists at least the processes that are younger than first, which started at began.
 // A short task is spared the whole of /proc, as the kernel hands out numbers in order.
@@ -73,39 +53,71 @@ func isMarked(pid int, mark, dir string) bool {
 	return os.SameFile(its, ours)
 }
 
-func processes() (all []procEntry) {
-	for _, pid := range allPIDs() {
-		stat, _ := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
-		fields := bytes.Fields(stat[bytes.LastIndexByte(stat, ')')+1:])
-		if len(fields) < 20 {
-			continue
+// descendants picks the members of groups, and all that they have started.
+func descendants(all []procEntry, groups ...int) (found []procEntry) {
+	children := map[int][]procEntry{}
+	for _, p := range all {
+		if slices.Contains(groups, p.group) {
+			found = append(found, p)
+		} else {
+			children[p.parent] = append(children[p.parent], p)
 		}
-		// field goes by the numbers of proc_pid_stat(5), where the name is 2.
-		field := func(number int) int {
-			n, _ := strconv.Atoi(string(fields[number-3]))
-			return n
-		}
-		all = append(all, procEntry{
-			pid: pid, parent: field(4), group: field(5),
-			cpu: time.Duration(field(14)+field(15)) * clockTick, started: time.Duration(field(22)) * clockTick,
-		})
 	}
-	return all
+	for i := 0; i < len(found); i++ {
+		found = append(found, children[found[i].pid]...)
+	}
+	return found
 }
 
-// groupCPU is the processor time that a group's living members have used.
-func groupCPU(group int) (sum time.Duration) {
-	for _, p := range processes() {
-		if p.group == group {
-			sum += p.cpu
+// signalOtherGroups signals the descendants of groups that are in groups of their own, as under timeout(1).
+func signalOtherGroups(groups []int, signal unix.Signal) {
+	for _, p := range descendants(processes(), groups...) {
+		if !slices.Contains(groups, p.group) {
+			_ = unix.Kill(p.pid, signal) // it may just have ended
+		}
+	}
+}
+
+// stoppedByTerminal reports whether a descendant of the group waits for the terminal.
+func stoppedByTerminal(group int) bool {
+	return slices.ContainsFunc(descendants(recentProcesses(), group), func(p procEntry) bool { return isTerminalStop(p.stopSignal) })
+}
+
+// descendantsCPU is the processor time of the groups' living descendants, and of other holders of the pipe behind fd.
+func descendantsCPU(groups []int, began time.Time, fd int) (sum time.Duration) {
+	all := processes()
+	for _, p := range holders(all, began, fd) {
+		if p.group != unix.Getpgrp() {
+			groups = append(groups, p.group)
+		}
+	}
+	for _, p := range descendants(all, groups...) {
+		sum += p.cpu
+	}
+	return sum
+}
+
+// bytesRead is how much a group's living members have read, from any file.
+func bytesRead(group int) (sum int64) {
+	for _, p := range descendants(recentProcesses(), group) {
+		var n int64
+		counts, _ := os.ReadFile(fmt.Sprintf("/proc/%d/io", p.pid))
+		if _, err := fmt.Sscanf(string(counts), "rchar: %d", &n); err == nil {
+			sum += n
 		}
 	}
 	return sum
 }
 
-// killWriters kills the processes that started after began and hold the pipes
-// behind fds. Those are descendants that have left their group, as by setsid.
+// killWriters kills the holders of the pipes behind fds: descendants that have left their group, as by setsid.
 func killWriters(began time.Time, fds ...int) {
+	for _, p := range holders(processes(), began, fds...) {
+		_ = unix.Kill(p.pid, unix.SIGKILL)
+	}
+}
+
+// holders picks the processes that started after began and have the pipes behind fds open, other than gostream's own children.
+func holders(all []procEntry, began time.Time, fds ...int) (found []procEntry) {
 	var pipes []string
 	for _, fd := range fds {
 		if name, err := os.Readlink(fmt.Sprintf("/proc/self/fd/%d", fd)); err == nil {
@@ -114,21 +126,14 @@ func killWriters(began time.Time, fds ...int) {
 	}
 	var uptime unix.Timespec
 	if unix.ClockGettime(unix.CLOCK_BOOTTIME, &uptime) != nil {
-		return
+		return nil
 	}
 	earliest, self := time.Duration(uptime.Nano())-time.Since(began)-clockTick, os.Getpid()
-	for _, p := range processes() {
+	for _, p := range all {
 		// Another task's child holds the pipes between its fork and its exec.
 		if p.pid != self && p.parent != self && p.started >= earliest && p.holds(pipes) {
-			_ = unix.Kill(p.pid, unix.SIGKILL)
+			found = append(found, p)
 		}
 	}
-}
-
-func (p procEntry) holds(pipes []string) bool {
-	links, _ := filepath.Glob(fmt.Sprintf("/proc/%d/fd/*", p.pid))
-	return slices.ContainsFunc(links, func(link string) bool {
-		target, _ := os.Readlink(link)
-		return slices.Contains(pipes, target)
-	})
+	return found
 }

@@ -1,0 +1,82 @@
+package pipes
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"sync"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+const clockTick = 10 * time.Millisecond // the unit of times in /proc
+
+// A procEntry is what /proc tells of a process.
+type procEntry struct {
+	pid, parent, group int
+	cpu                time.Duration // with that of the children that it has waited for
+	stopSignal         unix.Signal   // 0 unless it is stopped
+	started            time.Duration // after boot
+}
+
+func allPIDs() (pids []int) {
+	entries, _ := os.ReadDir("/proc")
+	for _, entry := range entries {
+		if pid, err := strconv.Atoi(entry.Name()); err == nil {
+			pids = append(pids, pid)
+		}
+	}
+	return pids
+}
+
+func processes() (all []procEntry) {
+	for _, pid := range allPIDs() {
+		stat, _ := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
+		fields := bytes.Fields(stat[bytes.LastIndexByte(stat, ')')+1:])
+		if len(fields) < 50 {
+			continue
+		}
+		// field goes by the numbers of proc_pid_stat(5), where the name is 2.
+		field := func(number int) int {
+			n, _ := strconv.Atoi(string(fields[number-3]))
+			return n
+		}
+		p := procEntry{
+			pid: pid, parent: field(4), group: field(5),
+			cpu: time.Duration(field(14)+field(15)+field(16)+field(17)) * clockTick, started: time.Duration(field(22)) * clockTick,
+		}
+		if string(fields[0]) == "T" {
+			p.stopSignal = unix.Signal(field(52))
+		}
+		all = append(all, p)
+	}
+	return all
+}
+
+var recent struct {
+	sync.Mutex
+	at        time.Time
+	processes []procEntry
+}
+
+// recentProcesses is processes for periodic checks, which all running tasks share. The result must not be changed.
+func recentProcesses() []procEntry {
+	recent.Lock()
+	defer recent.Unlock()
+	if time.Since(recent.at) > terminalCheckInterval {
+		recent.processes, recent.at = processes(), time.Now()
+	}
+	return recent.processes
+}
+
+func (p procEntry) holds(pipes []string) bool {
+	links, _ := filepath.Glob(fmt.Sprintf("/proc/%d/fd/*", p.pid))
+	return slices.ContainsFunc(links, func(link string) bool {
+		target, _ := os.Readlink(link)
+		return slices.Contains(pipes, target)
+	})
+}

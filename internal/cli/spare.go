@@ -35,7 +35,7 @@ func spareInputs(report string, uses []use, w job.Workflow) error {
 	if err != nil {
 		return err
 	}
-	stores := store.New(store.Config{WorkDir: dir})
+	stores := store.New(store.Config{WorkDir: dir, DeepGlobs: true})
 	defer stores.Close()
 	for _, pattern := range patterns {
 		if path, err := stores.Parse(pattern); err != nil || !path.IsLocal() {

@@ -9,9 +9,9 @@ import (
 	"slices"
 	"strings"
 
+	"al.essio.dev/pkg/shellescape"
 	"golang.org/x/sys/unix"
 
-	"gostream/internal/format/archive"
 	"gostream/internal/store"
 	"gostream/internal/suggest"
 )
@@ -20,7 +20,7 @@ import (
 func IsStream(file store.Info) bool { return !file.Mode.IsRegular() && !file.IsDir() }
 
 // List returns the files that the patterns name, in input order. The pattern
-// "-" is standard input. The error tells of every pattern that is at fault.
+// "-" is standard input, and one that is a file's exact name is that file. The error tells of every pattern that is at fault.
 func (in Input) List(ctx context.Context, stores *store.Stores, patterns []string) ([]store.Info, error) {
 	l := lister{Input: in, ctx: ctx, stores: stores}
 	var faults []error
@@ -43,11 +43,16 @@ func (in Input) List(ctx context.Context, stores *store.Stores, patterns []strin
 
 const stdinName = "/dev/stdin"
 
+// A lister collects the files of one pattern after another.
 type lister struct {
 	Input
 	ctx    context.Context
 	stores *store.Stores
 	files  []store.Info
+
+	// What was passed over, for WhyEmpty.
+	hidden      string // the last such name
+	skippedDirs int
 }
 
 func (l *lister) addPattern(pattern string) error {
@@ -55,13 +60,21 @@ func (l *lister) addPattern(pattern string) error {
 	if err != nil {
 		return err
 	}
+	// The shell may have expanded the pattern already, to names such as run[1].txt.
+	if strings.ContainsAny(pattern, `*?[{\`) {
+		if file, err := l.stores.Stat(l.ctx, named); err == nil && file.IsDir() {
+			return l.addDir(file)
+		} else if err == nil {
+			return l.addFile(file)
+		}
+	}
 	matches, err := l.stores.Glob(l.ctx, pattern)
 	if err != nil {
 		return err
 	}
 	wild, found := store.HasWildcards(pattern), len(matches)
 	matches = slices.DeleteFunc(matches, func(m store.Info) bool {
-		return wild && m.Path != named && archive.IsHidden(m.Path.Base())
+		return wild && m.Path != named && store.IsHidden(m.Path.Base())
 	})
 	switch {
 	case len(matches) > 0:
@@ -72,6 +85,7 @@ func (l *lister) addPattern(pattern string) error {
 	default:
 		return fmt.Errorf("Input path does not exist: %s%s", named, l.advice(pattern, named))
 	}
+	l.makeRoom(matches)
 	for _, match := range matches {
 		add := l.addFile
 		if match.IsDir() {
@@ -84,6 +98,14 @@ func (l *lister) addPattern(pattern string) error {
 		}
 	}
 	return nil
+}
+
+// makeRoom prepares for adding some of these entries, in order. If they are the
+// first and all files, the list grows over them, so a huge folder is held once.
+func (l *lister) makeRoom(entries []store.Info) {
+	if len(l.files) == 0 && !slices.ContainsFunc(entries, store.Info.IsDir) {
+		l.files = entries[:0]
+	}
 }
 
 // advice says where a missing path may be: on this machine, or under a similar name.
@@ -113,14 +135,22 @@ func (l *lister) addDir(dir store.Info) error {
 	if err != nil {
 		return err
 	}
+	entries = slices.DeleteFunc(entries, func(entry store.Info) bool {
+		hidden := store.IsHidden(entry.Path.Base())
+		if hidden {
+			l.hidden = entry.Path.Base()
+		}
+		return hidden
+	})
+	l.makeRoom(entries)
 	for _, entry := range entries {
 		switch {
-		case archive.IsHidden(entry.Path.Base()):
 		case !entry.IsDir():
 			err = l.addFound(entry)
 		case l.Recursive:
 			err = l.addDir(entry)
 		case l.IgnoreSubdirs:
+			l.skippedDirs++
 		default:
 			err = l.addSubdir(entry)
 		}
@@ -138,7 +168,11 @@ func (l *lister) addSubdir(dir store.Info) error {
 			return l.addFile(data)
 		}
 	}
-	return fmt.Errorf("Not a file: %s\nto read subdirectories, add -D mapreduce.input.fileinputformat.input.dir.recursive=true", dir.Path)
+	way := "add -D mapreduce.input.fileinputformat.input.dir.recursive=true"
+	if l.stores.DeepGlobs() {
+		way = fmt.Sprintf("use -input %s or %s", shellescape.Quote(store.Escape(displayName(dir.Path.Dir()))+"/**"), way)
+	}
+	return fmt.Errorf("Not a file: %s\nto read subdirectories, %s", dir.Path, way)
 }
 
 // addFound adds a file that the user did not name. A pipe among those may have no writer, and the job would wait for ever.

@@ -10,7 +10,7 @@ import (
 
 func TestList(t *testing.T) {
 	f := newFolder(t)
-	for _, name := range []string{"in/b", "in/a", "in/_meta", "in/.dot", "in/_logs/x", "tree/top", "tree/sub/deep", "odd[1]", "broken/ok"} {
+	for _, name := range []string{"in/b", "in/a", "in/_meta", "in/.dot", "in/_logs/x", "tree/top", "tree/sub/deep", "odd[1]", "odd1", "dir{a}/x", "dira/y", "broken/ok"} {
 		f.write(t, name, "")
 	}
 	must(t, syscall.Mkfifo("fifo", 0o666))
@@ -22,6 +22,7 @@ func TestList(t *testing.T) {
 		{patterns: "in in/a", want: "in/a in/b in/a"},
 		{patterns: "in/*", want: "in/a in/b"},
 		{patterns: "in/_meta in/_logs odd[1]", want: "in/_meta in/_logs/x odd[1]"},
+		{patterns: `dir{a} odd1 odd[1] odd[12] odd\[1]`, want: "dir{a}/x odd1 odd[1] odd1 odd[1]"},
 		{patterns: "- fifo", want: "<standard input> <fifo>"},
 		{in: Input{Recursive: true}, patterns: "tree", want: "tree/sub/deep tree/top"},
 		{in: Input{IgnoreSubdirs: true}, patterns: "tree", want: "tree/top"},
@@ -59,5 +60,26 @@ func TestFileWithoutSizeIsAStream(t *testing.T) {
 	f := newFolder(t)
 	if files, err := (Input{}).List(f.ctx, f.stores, []string{"/proc/version"}); err != nil || !IsStream(files[0]) {
 		t.Errorf("got %v, %v", files, err)
+	}
+}
+
+func TestWhyEmpty(t *testing.T) {
+	f := newFolder(t)
+	for _, name := range []string{"hidden/_SUCCESS", "blank/a", "blank/b", "nested/sub/a", "a.tgz"} {
+		f.write(t, name, "")
+	}
+	must(t, os.Mkdir("none", 0o777))
+	for patterns, want := range map[string]string{
+		"none":        "none is an empty folder",
+		"hidden":      "hidden holds only hidden names, such as _SUCCESS,",
+		"blank":       "all 2 files of blank are empty",
+		"nested":      "nested holds only folders",
+		"a.tgz":       "in an archive too",
+		"- blank/a":   "standard input held none; blank/a is an empty file",
+		"- - - - - -": "; 3 more inputs",
+	} {
+		if got := (Input{IgnoreSubdirs: true}).WhyEmpty(f.ctx, f.stores, strings.Fields(patterns)); !strings.Contains(got, want) {
+			t.Errorf("%s: got %q, want %q", patterns, got, want)
+		}
 	}
 }

@@ -2,6 +2,7 @@ package job
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"math"
 	"slices"
@@ -11,10 +12,12 @@ import (
 	"gostream/internal/hadoop/config"
 	"gostream/internal/hadoop/stock"
 	"gostream/internal/secret"
+	"gostream/internal/store"
 	"gostream/sort"
 )
 
-// Build validates every step of a request. It reads configuration files, and nothing else.
+// Build validates every step of a request. It reads configuration files, and
+// asks a store only whether an input that holds a comma is one file's name.
 func Build(r Request) (Workflow, error) {
 	site, err := r.Site.load()
 	if err != nil {
@@ -28,7 +31,7 @@ func Build(r Request) (Workflow, error) {
 		j.Values, j.Stock.SortedValues = r.Values, r.Values == sort.ByValue
 		j.CmdEnv = s.commandEnvironment(r.CmdEnv)
 		if i == 0 {
-			j.Inputs, j.Input.Header = s.inputs(r.Inputs), r.Header
+			j.Input.Header = r.Header
 		} else if s.isGiven(inputDir) {
 			s.fail("%s adds inputs, which only the first step has", s.spelling(inputDir))
 		}
@@ -49,6 +52,10 @@ func Build(r Request) (Workflow, error) {
 	w.Steps[len(steps)-1].Output = steps[len(steps)-1].inWorkingDir(output)
 
 	if w.Stores, err = site.stores(steps...); err != nil {
+		return Workflow{}, err
+	}
+	w.Stores.DeepGlobs = !r.Site.AsHadoop
+	if w.Steps[0].Inputs, err = steps[0].inputs(r.Inputs, w.Stores); err != nil {
 		return Workflow{}, err
 	}
 	if w.Ship, err = shipments(r, steps, w.Stores); err != nil {
@@ -150,31 +157,55 @@ func (s *settings) commandEnvironment(given []string) []string {
 	return pairs
 }
 
-// inputs cuts each -input value at the commas outside braces. As on Hadoop, they add to those of a property.
-func (s *settings) inputs(values []string) []string {
+// inputs returns the paths and patterns in the -input values. As on Hadoop, they add to those of a property.
+func (s *settings) inputs(values []string, where store.Config) ([]string, error) {
 	if s.word(inputDir) != "" {
 		values = append([]string{s.word(inputDir)}, values...)
 	}
-	var pieces []string
+	stores := store.New(where)
+	defer stores.Close()
+	var inputs []string
 	for _, value := range values {
 		value = s.conf.Expand(value)
 		s.checkExpanded("-input", value)
-		start, depth := 0, 0
-		for i, c := range value + "," {
-			switch {
-			case c == '{':
-				depth++
-			case c == '}':
-				depth = max(depth-1, 0)
-			case c == ',' && (depth == 0 || i == len(value)):
-				if i == start {
-					s.fail("-input %s: one of these paths is empty", value)
-				}
-				pieces, start = append(pieces, s.inWorkingDir(value[start:i])), i+1
+		pieces := cutAtCommas(value)
+		// A list of URLs is no name, and is spared the request.
+		if len(pieces) > 1 && !strings.Contains(value[len(pieces[0]):], "://") && exists(stores, s.inWorkingDir(value)) {
+			pieces = []string{value}
+		}
+		for _, piece := range pieces {
+			if piece == "" {
+				return nil, fmt.Errorf("-input %s: one of these paths is empty", value)
 			}
+			inputs = append(inputs, s.inWorkingDir(piece))
 		}
 	}
-	return pieces
+	return inputs, s.err
+}
+
+// cutAtCommas cuts a list at the commas outside braces.
+func cutAtCommas(list string) (pieces []string) {
+	start, depth := 0, 0
+	for i, c := range list {
+		switch {
+		case c == '{':
+			depth++
+		case c == '}':
+			depth = max(depth-1, 0)
+		case c == ',' && depth == 0:
+			pieces, start = append(pieces, list[start:i]), i+1
+		}
+	}
+	return append(pieces, list[start:])
+}
+
+// exists is false also if the store fails, which listing the input will then report.
+func exists(stores *store.Stores, name string) bool {
+	path, err := stores.Parse(name)
+	if err == nil {
+		_, err = stores.Stat(context.Background(), path)
+	}
+	return err == nil
 }
 
 // inWorkingDir starts a relative input or output in the job's working directory, if a property names one.

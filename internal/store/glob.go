@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io/fs"
 	"path"
+	"slices"
 	"strings"
 	"syscall"
 )
@@ -29,7 +30,8 @@ func Escape(name string) string {
 
 // Glob returns what a Hadoop glob matches, in name order; no match is no error.
 // A pattern that matches nothing, or is malformed, but is a file's very name
-// gives that file. Links are treated as by List.
+// gives that file. Links are treated as by List. With Config.DeepGlobs, a pattern
+// that holds ** gives files only: those that match, and those in directories that do.
 func (s *Stores) Glob(ctx context.Context, pattern string) ([]Info, error) {
 	return s.glob(ctx, pattern, s.config.DefaultFS)
 }
@@ -65,7 +67,7 @@ func (s *Stores) matchAlternatives(ctx context.Context, start Path, pattern stri
 		if path.IsAbs(alternative) && strings.HasPrefix(pattern, "{") { // as in {/a,/b}
 			dir = start.root()
 		}
-		steps, err := compile(alternative)
+		steps, err := compile(alternative, s.config.DeepGlobs)
 		if err != nil {
 			return nil, err
 		}
@@ -73,41 +75,61 @@ func (s *Stores) matchAlternatives(ctx context.Context, start Path, pattern stri
 		if err != nil {
 			return nil, err
 		}
-		matches = append(matches, found...)
+		matches = appendInfos(matches, found)
 	}
 	return matches, nil
 }
 
+// appendInfos spares the first list, which may be huge and is often the only one, a copy.
+func appendInfos(list, more []Info) []Info {
+	if len(list) == 0 {
+		return more
+	}
+	return append(list, more...)
+}
+
 // match lists only the directories in which a wildcard must be tried.
 func (s *Stores) match(ctx context.Context, dir Path, steps []globStep) ([]Info, error) {
-	for len(steps) > 0 && steps[0].wildcard == nil {
+	for len(steps) > 0 && steps[0].isLiteral() {
 		dir, steps = dir.Join(steps[0].literal), steps[1:]
 	}
-	if len(steps) == 0 {
+	switch {
+	case len(steps) == 0:
 		return s.lookUp(ctx, dir)
+	case slices.ContainsFunc(steps, func(step globStep) bool { return step.deep }):
+		return s.matchDeep(ctx, dir, steps)
 	}
+	entries, err := s.listForGlob(ctx, dir)
+	if err != nil {
+		return nil, err
+	}
+	entries = slices.DeleteFunc(entries, func(entry Info) bool {
+		return len(steps) > 1 && !entry.IsDir() || !steps[0].matches(entry.Path.Base())
+	})
+	if len(steps) == 1 {
+		return entries, nil
+	}
+	var matches []Info
+	for _, entry := range entries {
+		found, err := s.match(ctx, entry.Path, steps[1:])
+		if err != nil {
+			return nil, err
+		}
+		matches = appendInfos(matches, found)
+	}
+	return matches, nil
+}
+
+// listForGlob is List, but what is no directory has no entries.
+func (s *Stores) listForGlob(ctx context.Context, dir Path) ([]Info, error) {
 	if ctx.Err() != nil {
 		return nil, context.Cause(ctx)
 	}
 	entries, err := s.List(ctx, dir)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, syscall.ENOTDIR) {
-		return nil, err
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
+		return nil, nil
 	}
-	var matches []Info
-	for _, entry := range entries {
-		switch {
-		case !steps[0].matches(entry.Path.Base()):
-		case len(steps) == 1:
-			matches = append(matches, entry)
-		case entry.IsDir():
-			found, err := s.match(ctx, entry.Path, steps[1:])
-			if err != nil {
-				return nil, err
-			}
-			matches = append(matches, found...)
-		}
-	}
-	return matches, nil
+	return entries, err
 }
 
 // lookUp returns the file at p, or none.

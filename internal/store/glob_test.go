@@ -81,11 +81,11 @@ func TestGlobAgreesWithPathMatch(t *testing.T) {
 }
 
 func FuzzGlob(f *testing.F) {
-	for _, seed := range []string{"{a,d/{b,c}}", `[!a-c]\*`, "\xff*", `*\`} {
+	for _, seed := range []string{"{a,d/{b,c}}", `[!a-c]\*`, "\xff*", "a**/**.b", `*\`} {
 		f.Add(seed)
 	}
 	f.Setenv("GOSTREAM_HDFS_ROOT", f.TempDir()) // which no pattern can leave
-	stores := store.New(store.Config{DefaultFS: "hdfs:///"})
+	stores := store.New(store.Config{DefaultFS: "hdfs:///", DeepGlobs: true})
 	f.Fuzz(func(t *testing.T, pattern string) {
 		matches, _ := stores.Glob(t.Context(), "hdfs:///"+pattern)
 		for _, match := range matches {

@@ -3,6 +3,7 @@ package store
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"unicode/utf8"
 )
@@ -12,11 +13,21 @@ const maxAlternatives = 100_000
 
 // A globStep matches one name in a path.
 type globStep struct {
-	literal  string
-	wildcard *regexp.Regexp // nil for a literal
+	literal      string
+	wildcard     *regexp.Regexp // nil for a literal
+	deep         bool           // it holds **, so the pattern is for a deepMatch
+	anyDepth     bool           // it is **, which stands for any number of directories
+	startsHidden bool           // it spells out the _ or . of a hidden name
 }
 
-func (s globStep) matches(name string) bool { return s.wildcard.MatchString(validText(name)) }
+func (s globStep) isLiteral() bool { return s.wildcard == nil }
+
+func (s globStep) matches(name string) bool {
+	if s.wildcard == nil {
+		return name == s.literal
+	}
+	return s.wildcard.MatchString(validText(name))
+}
 
 // validText gives each byte that is not UTF-8 a private-use character of its
 // own, since package regexp would take them all for the same one.
@@ -85,24 +96,72 @@ func groupWithSlash(pattern string) []int {
 	return nil
 }
 
-func compile(pattern string) ([]globStep, error) {
+// compile cuts a pattern into steps. If deep, ** is a step of its own.
+func compile(pattern string, deep bool) ([]globStep, error) {
+	names := strings.Split(pattern, "/")
+	if deep && slices.ContainsFunc(names, hasDoubleStar) {
+		var err error
+		if names, err = separateDoubleStars(names); err != nil {
+			return nil, err
+		}
+	}
 	var steps []globStep
-	for name := range strings.SplitSeq(pattern, "/") {
+	for _, name := range names {
 		step, err := compileName(name)
 		if err != nil {
 			return nil, err
 		}
+		step.deep = deep && hasDoubleStar(name)
+		step.anyDepth, step.startsHidden = deep && name == "**", IsHidden(name)
 		steps = append(steps, step)
 	}
 	return steps, nil
 }
+
+func hasDoubleStar(name string) bool {
+	for i := 0; i+1 < len(name); i++ {
+		if name[i] == '\\' {
+			i++
+		} else if name[i:i+2] == "**" {
+			return true
+		}
+	}
+	return false
+}
+
+// separateDoubleStars writes **.log as **/*.log, and a** as a*/**.
+func separateDoubleStars(names []string) (separate []string, err error) {
+	for i, name := range names {
+		switch {
+		case name == "" || name == ".":
+		case name == ".." && slices.Contains(separate, "**"):
+			return nil, badPattern(strings.Join(names, "/"), ".. cannot follow **")
+		case strings.Trim(name, "*") == "" && len(name) > 1:
+			separate = append(separate, "**")
+		case !hasDoubleStar(name):
+			separate = append(separate, name)
+		case name[0] == '*' && !hasDoubleStar(name[1:]):
+			separate = append(separate, "**", name[1:])
+		case hasDoubleStar(name[:len(name)-1]):
+			return nil, badPattern(name, "** within a name (write **/ for every depth, or * for one)")
+		case i == len(names)-1:
+			// Files match too, and a directory that matches gives all that is in it.
+			separate = append(separate, name)
+		default:
+			separate = append(separate, name[:len(name)-1], "**")
+		}
+	}
+	return separate, nil
+}
+
+var unescaper = strings.NewReplacer(`\\`, `\`, `\`, ``)
 
 func compileName(name string) (globStep, error) {
 	if backslashes := len(name) - len(strings.TrimRight(name, `\`)); backslashes%2 == 1 {
 		return globStep{}, badPattern(name, "Missing escaped character")
 	}
 	if !HasWildcards(name) {
-		return globStep{literal: strings.NewReplacer(`\\`, `\`, `\`, ``).Replace(name)}, nil
+		return globStep{literal: unescaper.Replace(name)}, nil
 	}
 	var expr strings.Builder
 	depth, inClass := 0, false

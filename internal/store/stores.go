@@ -1,12 +1,13 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
-	"slices"
+	"sort"
 	"strings"
 	"sync"
 	"syscall"
@@ -22,6 +23,8 @@ type Config struct {
 	WorkDir string
 	// Properties is Hadoop's configuration: name services, endpoints and keys.
 	Properties map[string]string
+	// DeepGlobs makes ** in a pattern reach every depth. To Hadoop it means *.
+	DeepGlobs bool
 }
 
 // A Driver sets up the store at root. It leaves connecting to the first operation.
@@ -141,7 +144,12 @@ func (s *Stores) List(ctx context.Context, dir Path) ([]Info, error) {
 }
 
 func sortByName(files []Info) {
-	slices.SortStableFunc(files, func(a, b Info) int { return strings.Compare(a.Path.Name, b.Path.Name) })
+	// By index, since an Info is too large to copy for each comparison. In a
+	// bucket, a file and a directory can have the same name.
+	sort.Slice(files, func(i, j int) bool {
+		a, b := &files[i], &files[j]
+		return cmp.Or(strings.Compare(a.Path.Name, b.Path.Name), cmp.Compare(a.Mode, b.Mode)) < 0
+	})
 }
 
 // Open reads from offset up to file.Size, or a pipe or device to its end.

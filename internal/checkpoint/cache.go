@@ -62,7 +62,7 @@ func (c *Cache) Run(ctx context.Context, spec task.Spec, run func(task.Spec) (ta
 	if spec.Step = p.step; spec.Bisect != nil {
 		return run(spec)
 	}
-	key, inputs, err := c.key(p, spec)
+	key, inputs, err := c.key(ctx, p, spec)
 	if err != nil {
 		return task.Result{}, fmt.Errorf("-checkpoint: %w", err)
 	}

@@ -41,6 +41,18 @@ func sumFile(name string) (digest, error) {
 	return digest(sum.Sum(nil)), err
 }
 
+// sumListed fails if another file has taken the listed one's name, as that of a second job on the checkpoint could.
+func sumListed(ctx context.Context, stores *store.Stores, file store.Info) (digest, error) {
+	r, err := stores.Open(ctx, file, 0)
+	if err != nil {
+		return digest{}, err
+	}
+	defer r.Close()
+	sum := sha256.New()
+	_, err = io.Copy(sum, r)
+	return digest(sum.Sum(nil)), err
+}
+
 // share gives a file that nobody will change a second name: by a hard link, or
 // else by a copy, which the kernel makes a reflink where it can.
 func share(from, to string) error {

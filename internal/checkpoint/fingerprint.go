@@ -2,6 +2,7 @@ package checkpoint
 
 import (
 	"bytes"
+	"context"
 	"crypto/sha256"
 	"encoding/binary"
 	"io"
@@ -103,7 +104,7 @@ func settings(step task.Step, kind status.Kind) task.Step {
 }
 
 // key returns a task's fingerprint, and those of its inputs for which only their Version vouches.
-func (c *Cache) key(p *phase, spec task.Spec) (key digest, inputs []store.Info, err error) {
+func (c *Cache) key(ctx context.Context, p *phase, spec task.Spec) (key digest, inputs []store.Info, err error) {
 	environment := spec.Environment(nil)
 	var contents []digest
 	if source, ok := spec.Source.(shuffle.Files); ok {
@@ -117,7 +118,7 @@ func (c *Cache) key(p *phase, spec task.Spec) (key digest, inputs []store.Info, 
 		case piece.Spool != "":
 			sum, err = sumFile(piece.Spool)
 		case store.Local(c.Interim).Contains(file.Path):
-			sum, err = c.sums.get(file.Path.Name, func() (digest, error) { return sumFile(file.Path.Name) })
+			sum, err = c.sums.get(file.Path.Name, func() (digest, error) { return sumListed(ctx, c.Stores, piece.File) })
 		default:
 			file.Version = piece.File.Version
 			inputs = append(inputs, file)

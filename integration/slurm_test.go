@@ -5,6 +5,7 @@ package integration
 import (
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -172,4 +173,47 @@ func TestSlurmCheckpoint(t *testing.T) {
 		}
 		l.wantLocalBytes(gatedJob)
 	}
+}
+
+func TestSlurmWorkersSeeTheirGPUs(t *testing.T) {
+	l := newLab(t)
+	l.write("gpus.sh", `echo "$SLURMD_NODENAME=$CUDA_VISIBLE_DEVICES"`)
+	job := []string{"gostream", "-input", "in", "-output", "out", "-overwrite", "-mapper", "gpus.sh", "-reducer", "uniq"}
+	for options, want := range map[string]string{
+		"-N2 --gpus=4": "n1=0,1 n2=0,1",
+		"-N2 --gpus=3": "n1=0,1 n2=0",
+		"-N2 --ntasks-per-node=2 --gpus-per-task=1":       "n1=0,1 n2=0,1",
+		"-N2 --gpus=2 --cpus-per-gpu=2 --mem-per-gpu=500": "n1=0 n2=0",
+		"-N2 --gres=gpu:1":           "n1=0 n2=0",
+		"-N2 --exclusive --gpus=2":   "n1=0,1 n2=0,1",
+		"-N2 -n4 --ntasks-per-gpu=1": "n1=0,1 n2=0,1",
+		"-N2 --gpus-per-task=2":      "n1=0,1 n2=0,1",
+		"-N2 -c1":                    "n1= n2=",
+	} {
+		options += " -w n[1-2]"
+		for _, command := range [][]string{
+			slices.Concat(job, []string{"-slurm", options}),
+			slices.Concat([]string{"salloc"}, strings.Fields(options), job),
+		} {
+			l.start(command).want(0, "nodes=2")
+			if got := strings.Join(strings.Fields(l.read("out/part-00000")), " "); got != want {
+				t.Errorf("%q: the tasks saw %q, want %q", command, got, want)
+			}
+			l.awaitEmptyQueue()
+		}
+	}
+}
+
+func TestSlurmOutlastsBusyController(t *testing.T) {
+	l := newLab(t)
+	for _, name := range []string{"squeue", "scontrol"} {
+		real, err := exec.LookPath(name)
+		l.check(err)
+		l.write("flaky/"+name, fmt.Sprintf(`#!/bin/sh
+mkdir "$MARKS/%s" 2>/dev/null || exec %s "$@"
+echo 'slurm_load_jobs error: Socket timed out on send/recv operation' >&2; exit 1`, name, real))
+	}
+	l.env = append(l.env, "PATH="+l.dir+"/flaky:"+os.Getenv("PATH"))
+	l.start(gatedJob, "-output", "out").want(0, "asking Slurm again in 2s", "Socket timed out")
+	l.wantLocalBytes(gatedJob)
 }

@@ -18,15 +18,18 @@ import (
 const (
 	// queryTimeout is twice Slurm's default MessageTimeout, after which its commands give up by themselves.
 	queryTimeout = 20 * time.Second
+	// longestRetryDelay gives a controller half a minute in all to recover, or to hand over to its backup.
+	longestRetryDelay = 16 * time.Second
 	// releaseTimeout is how long the job's end waits for the controller.
 	releaseTimeout = 3 * time.Second
 )
 
 // An allocation is the Slurm job in which the workers run.
 type allocation struct {
-	id     string
-	grant  cluster.Grant
-	salloc *cluster.Process // nil if the allocation is the user's
+	id         string
+	grant      cluster.Grant
+	gpuOptions map[string][]string // by node; see askGPUs
+	salloc     *cluster.Process    // nil if the allocation is the user's
 
 	mu    sync.Mutex
 	asked time.Time
@@ -90,8 +93,29 @@ func (a *allocation) ask(ctx context.Context) (jobState, error) {
 	if !slices.Contains([]string{"RUNNING", "CONFIGURING", "SUSPENDED", "STOPPED", "RESIZING", "SIGNALING"}, name) {
 		return jobState{}, fmt.Errorf("%w: job %s %s", errEnded, a.id, describeEnd(name))
 	}
-	names, err := query(ctx, "scontrol", "show", "hostnames", nodeList)
-	return jobState{name, strings.Fields(names)}, err
+	nodes, err := expandNodes(ctx, nodeList)
+	return jobState{name, nodes}, err
+}
+
+// expandNodes turns n[1-2] into n1 and n2. It does not call the controller.
+func expandNodes(ctx context.Context, list string) ([]string, error) {
+	names, err := query(ctx, "scontrol", "show", "hostnames", list)
+	return strings.Fields(names), err
+}
+
+// describe learns the allocation's nodes and their GPUs. A busy controller fails some questions, so it asks again.
+func (a *allocation) describe(ctx context.Context, note func(string)) (nodes []string, err error) {
+	for delay := time.Second; ; delay *= 2 {
+		state, err := a.state(ctx)
+		if err == nil {
+			a.gpuOptions, err = a.askGPUs(ctx)
+		}
+		if err == nil || errors.Is(err, errEnded) || ctx.Err() != nil || delay > longestRetryDelay {
+			return state.nodes, err
+		}
+		note(fmt.Sprintf("asking Slurm again in %v: %v", delay, err))
+		cluster.Sleep(ctx, delay)
+	}
 }
 
 // findJob picks a job's state and node list from squeue's lines. The id of an array's job also lists its siblings.
@@ -144,12 +168,13 @@ func parseGrant(perNode, perCPU string) cluster.Grant {
 
 // srun prepares a step that has all the allocation's share of one node.
 func (a *allocation) srun(node string, command ...string) *exec.Cmd {
-	cmd := exec.Command("srun", append([]string{
+	options := []string{
 		"--jobid=" + a.id, "--nodelist=" + node, "--nodes=1", "--ntasks=1", "--job-name=gostream",
 		"--overlap",       // gostream may itself be a step
 		"--cpu-bind=none", // or the one task might be bound to one CPU
 		"--mpi=none", "--export=" + exported,
-	}, command...)...)
+	}
+	cmd := exec.Command("srun", slices.Concat(options, a.gpuOptions[node], command)...)
 	cmd.Env = clientEnviron()
 	return cmd
 }

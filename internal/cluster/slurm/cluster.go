@@ -68,12 +68,12 @@ func (c *Cluster) Start(ctx context.Context, site task.Site, note func(string)) 
 		return err
 	}
 	defer context.AfterFunc(ctx, func() { c.pool.Stop(context.Cause(ctx)) })()
-	state, err := c.alloc.state(ctx)
+	nodes, err := c.alloc.describe(ctx, note)
 	if err == nil {
-		err = cluster.CheckFileLimit(len(state.nodes))
+		err = cluster.CheckFileLimit(len(nodes))
 	}
 	if err == nil {
-		err = c.startWorkers(c.pool.Context(), state.nodes, note)
+		err = c.startWorkers(c.pool.Context(), nodes, note)
 	}
 	if ctx.Err() != nil {
 		return context.Cause(ctx)

@@ -13,8 +13,8 @@ import (
 	"time"
 )
 
-// A Slurm is a running cluster of the nodes n1, n2 and n3, with two CPUs and
-// 4 GB each. They share this machine. scripts/install-slurm.sh installs it.
+// A Slurm is a running cluster of the nodes n1, n2 and n3, each with two CPUs, 4 GB and
+// two harmless devices that stand for GPUs. They share this machine. scripts/install-slurm.sh installs it.
 type Slurm struct {
 	// Env holds, as NAME=value, what Slurm's commands need to find the cluster.
 	Env []string
@@ -41,7 +41,8 @@ SelectTypeParameters=CR_CPU
 SchedulerParameters=batch_sched_delay=0,sched_min_interval=0
 SlurmdParameters=config_overrides
 ReturnToService=1
-NodeName=n[1-3] NodeHostname=localhost NodeAddr=127.0.0.1 Port=[%[3]s] CPUs=2 RealMemory=4096
+NodeName=n[1-3] NodeHostname=localhost NodeAddr=127.0.0.1 Port=[%[3]s] CPUs=2 RealMemory=4096 Gres=gpu:2
+GresTypes=gpu
 PartitionName=p Nodes=ALL Default=YES
 `
 
@@ -60,6 +61,7 @@ func StartSlurm(t testing.TB) *Slurm {
 	for name, text := range map[string]string{
 		"slurm.conf":  fmt.Sprintf(slurmConf, dir, ports[0], strings.Join(ports[1:], ",")),
 		"cgroup.conf": "CgroupPlugin=cgroup/v1\nCgroupMountpoint=" + dir + "/none\n", // keeps off the real cgroups
+		"gres.conf":   "Name=gpu File=/dev/null\nName=gpu File=/dev/zero\n",
 		"prolog":      slurmProlog,
 	} {
 		munge.check(os.WriteFile(filepath.Join(dir, name), []byte(text), 0o700))

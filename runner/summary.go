@@ -40,6 +40,9 @@ func (s *stepRun) summarize(ctx context.Context, err error, summary *status.Summ
 	switch {
 	case err == nil:
 		s.noteSurprises()
+		if shared.Number == 1 && step.Counters[status.MapInputRecords] == 0 && step.Counters[status.UnreadBytes] == 0 {
+			s.note("no record was read: %s", j.Input.WhyEmpty(ctx, s.plan.Stores, j.Inputs))
+		}
 	case ctx.Err() != nil:
 		step.State = status.Killed
 	default:

@@ -37,14 +37,14 @@ func (f Fetch) Merge(ctx context.Context, c Config) (_ *Merge, err error) {
 	for i, e := range f.Extents {
 		places[i+1] = places[i] + e.To - e.From
 	}
-	m := &Merge{order: c.Order, memory: int(c.Memory), dir: c.Dir, readers: max(c.Readers, 1), fetched: &fetched{spill: spillFile{dir: c.Dir}}}
+	m := &Merge{order: c.Order, memory: int(c.usable()), dir: c.Dir, readers: max(c.Readers, 1), fetched: &fetched{spill: spillFile{dir: c.Dir}}}
 	defer func() {
 		if err != nil {
 			m.Close()
 		}
 	}()
 	// A quarter is left for merging.
-	if total := places[len(f.Extents)]; total <= c.Memory/4*3 {
+	if total := places[len(f.Extents)]; total <= c.usable()/4*3 {
 		m.fetched.memory, err = reserve(int(total) + slack)
 		m.memory -= int(total)
 	} else {

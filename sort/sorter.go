@@ -21,6 +21,17 @@ type Config struct {
 	// ReadOnce promises that no partition is read twice. Memory and disk are then
 	// given back while they are read, and can hold what the reader makes of them.
 	ReadOnce bool
+	// Lent, if set, says how much of Memory is needed elsewhere just now, which
+	// is less than all. It is asked for each run and merge, from any goroutine.
+	Lent func() int64
+}
+
+// usable is the memory that is not lent.
+func (c *Config) usable() int64 {
+	if c.Lent == nil {
+		return c.Memory
+	}
+	return c.Memory - c.Lent()
 }
 
 // Stats counts what a sorter has been given.
@@ -71,7 +82,7 @@ func (s *Sorter) bufferBytes() int {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.spilling && s.held == 0 {
-		return min(s.share()-s.tallyBytes(), maxBuffer)
+		return min(max(int(s.usable())/s.Writers-s.tallyBytes(), minShare-s.tallyBytes(), s.smallBuffer()), maxBuffer)
 	}
 	return s.smallBuffer()
 }
@@ -122,7 +133,7 @@ func Sort(c Config, origin int, fill func(*Writer) error) (*Sorter, error) {
 func (s *Sorter) admit(size int, spill *spillFile) (bool, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	room := s.Memory - int64(s.Writers*(s.tallyBytes()+s.smallBuffer()))
+	room := s.usable() - int64(s.Writers*(s.tallyBytes()+s.smallBuffer()))
 	// The rest is for marks, and for merging.
 	if !s.spilling && s.held+int64(size) <= room-room/32 {
 		s.held += int64(size)
@@ -191,7 +202,7 @@ func (s *Sorter) All() *Merge {
 }
 
 func (s *Sorter) newMerge() *Merge {
-	return &Merge{order: s.Order, memory: int(s.Memory-s.held) / s.Readers, dir: s.Dir, readers: s.Readers, readOnce: s.ReadOnce}
+	return &Merge{order: s.Order, memory: int(max(s.usable()-s.held, 0)) / s.Readers, dir: s.Dir, readers: s.Readers, readOnce: s.ReadOnce}
 }
 
 // Close frees memory and disk. No writer or merge may be at work.

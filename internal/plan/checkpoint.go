@@ -10,7 +10,6 @@ import (
 
 	"gostream/internal/checkpoint"
 	"gostream/internal/commit"
-	"gostream/internal/format/archive"
 	"gostream/internal/scratch"
 	"gostream/internal/store"
 )
@@ -85,7 +84,7 @@ func (p *Plan) checkCheckpointPlace(ctx context.Context, dir store.Path, target 
 			if !match.IsDir() {
 				continue
 			}
-			if below, inside := strings.CutPrefix(dir.Name, p.realPath(match.Path).Name+"/"); inside && !archive.IsHidden(below) {
+			if below, inside := strings.CutPrefix(dir.Name, p.realPath(match.Path).Name+"/"); inside && !store.IsHidden(below) {
 				return fmt.Errorf("it lies in the input %s; choose a folder outside, or start its name with an underscore", match.Path.Name)
 			}
 		}

@@ -16,7 +16,8 @@ func (p *Plan) shareMemory(ctx context.Context, files []store.Info) (err error) 
 	r := p.Options.Resources
 	var reading, writing int64
 	for _, file := range files {
-		reading = max(reading, codec.ByFileName(file.Path.Name).StreamMemory())
+		c, _ := codec.Unpacked(file.Path.Name)
+		reading = max(reading, c.StreamMemory())
 	}
 	for _, j := range p.jobs() {
 		writing = max(writing, j.OutputFormat.Codec.StreamMemory())

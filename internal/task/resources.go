@@ -51,6 +51,7 @@ type Budget struct {
 	MaxRecord int   // the length of the longest record
 	Excess    int64 // by which the plan makes gostream exceed its memory
 
+	total   int64
 	sorting int64
 	codecs  int64
 	heap    int64 // all that the garbage collector manages
@@ -61,7 +62,7 @@ func NewBudget(r Resources) Budget {
 	if r.Memory == 0 {
 		r.Memory = max(MachineMemory()/4, MinMemory)
 	}
-	b := Budget{Slots: r.Slots, Tasks: r.Slots, MaxRecord: int(min(r.Memory/4, record.MaxBytes))}
+	b := Budget{Slots: r.Slots, Tasks: r.Slots, MaxRecord: int(min(r.Memory/4, record.MaxBytes)), total: r.Memory}
 	if r.Slots == 0 {
 		b.Slots = runtime.GOMAXPROCS(0)
 		b.Tasks = 2*b.Slots - 1
@@ -81,7 +82,10 @@ func NewBudget(r Resources) Budget {
 }
 
 // LimitCodecs holds this process's compressors and decoders to their share.
-func (b Budget) LimitCodecs() { codec.SetMemory(b.codecs) }
+func (b Budget) LimitCodecs() {
+	codec.SetMemory(b.codecs)
+	codec.SetTotalMemory(b.total)
+}
 
 // Input is the job's input format, within the limit on records.
 func (b Budget) Input(j *job.Job) format.Input {

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 
+	"gostream/internal/codec"
 	"gostream/internal/hadoop/writable"
 	"gostream/internal/shuffle"
 	"gostream/internal/status"
@@ -11,9 +12,13 @@ import (
 )
 
 // sortConfig describes the sort of the step's map output.
-func (s *Step) sortConfig(key writable.Type, memory int64, dir string) sort.Config {
+func (b Budget) sortConfig(s *Step, key writable.Type, memory int64, dir string) sort.Config {
 	j := s.Job
 	c := sort.Config{Order: sort.Order{Partitions: j.Reducers, Values: j.Values}, Memory: memory, Dir: dir}
+	// Large windows of decoders come out of all sorts alike.
+	c.Lent = func() int64 {
+		return int64(float64(memory) * min(float64(codec.WindowMemory())/float64(b.sorting), 0.875))
+	}
 	if j.TotalOrder {
 		c.Partitions = 1 // the reducers get ranges of it
 	}
@@ -28,7 +33,7 @@ func (s *Step) sortConfig(key writable.Type, memory int64, dir string) sort.Conf
 
 // SharedSort describes the sort of a shuffle in memory. With readOnce, no reducer may read its records twice.
 func (b Budget) SharedSort(s *Step, dir string, readOnce bool) sort.Config {
-	c := s.sortConfig(s.Shuffled.Key, b.sortMemory(s), dir)
+	c := b.sortConfig(s, s.Shuffled.Key, b.sortMemory(s), dir)
 	c.Writers, c.Readers, c.ReadOnce = b.Tasks, min(b.Tasks, s.Job.Reducers), readOnce
 	return c
 }
@@ -37,11 +42,11 @@ func (b Budget) SharedSort(s *Step, dir string, readOnce bool) sort.Config {
 func (a *attempt) privateSort(key writable.Type) sort.Config {
 	b := a.host.budget
 	if a.Attempt.Kind != status.Reduce {
-		return a.Step.sortConfig(key, b.sortMemory(a.Step)/int64(b.Tasks), a.host.scratch.Path)
+		return b.sortConfig(a.Step, key, b.sortMemory(a.Step)/int64(b.Tasks), a.host.scratch.Path)
 	}
 	// No map runs beside a reducer that has a sort of its own.
 	readers := min(b.Tasks, a.job.Reducers)
-	c := a.Step.sortConfig(key, b.sorting/int64(readers), a.host.scratch.Path)
+	c := b.sortConfig(a.Step, key, b.sorting/int64(readers), a.host.scratch.Path)
 	c.Readers = readers
 	return c
 }

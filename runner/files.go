@@ -57,7 +57,9 @@ func (s *stepRun) addSideFiles(ctx context.Context) error {
 		}
 		root := filepath.Join(s.results.leftFiles[taskID].Dir, "output")
 		err := filepath.WalkDir(root, func(local string, entry fs.DirEntry, err error) error {
-			if err != nil || entry.IsDir() {
+			if errors.Is(err, fs.ErrNotExist) && local == root {
+				return nil // a checkpoint keeps no empty folder
+			} else if err != nil || entry.IsDir() {
 				return err
 			}
 			name := local[len(root)+1:]

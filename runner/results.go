@@ -3,6 +3,7 @@ package runner
 import (
 	"bytes"
 	"maps"
+	"path/filepath"
 	"slices"
 	"sync"
 
@@ -17,7 +18,7 @@ import (
 type results struct {
 	mu         sync.Mutex
 	counters   status.Counters
-	leftFiles  map[string]stage.Left // by task id
+	leftFiles  map[string]stage.Left // by task id, and the range if it had several
 	firstLines map[int][]byte        // of the first parts, by task number
 	heavyKeys  []status.KeyCount
 }
@@ -39,8 +40,12 @@ func newResults(j *job.Job) *results {
 func (r *results) add(a status.Attempt, result *task.Result) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if len(result.Left.Files)+len(result.Left.Output) > 0 {
-		r.leftFiles[a.TaskID()] = result.Left
+	for _, left := range result.Left {
+		name := a.TaskID()
+		if base := filepath.Base(left.Dir); base != a.ID() {
+			name += "_" + base
+		}
+		r.leftFiles[name] = left
 	}
 	if len(result.Head) > 0 && (a.Task < task.HeadLines || len(r.firstLines) < task.HeadLines) {
 		r.firstLines[a.Task] = result.Head

@@ -2,6 +2,7 @@ package sort
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -113,10 +114,24 @@ func (c *cursor) peek(s segment, offset int64) error {
 }
 
 // marksWithin returns the run's marks that lie in the segment.
-func (s segment) marksWithin() []int64 {
-	from, _ := slices.BinarySearch(s.marks, s.from)
-	to, _ := slices.BinarySearch(s.marks, s.to)
+func (s segment) marksWithin() []mark {
+	byOffset := func(m mark, offset int64) int { return cmp.Compare(m.offset, offset) }
+	from, _ := slices.BinarySearchFunc(s.marks, s.from, byOffset)
+	to, _ := slices.BinarySearchFunc(s.marks, s.to, byOffset)
 	return s.marks[from:to]
+}
+
+// each points c at every frame of s in turn.
+func (c *cursor) each(s segment, visit func()) error {
+	if s.memory == nil && len(c.block) < minBlock {
+		c.block = make([]byte, minBlock)
+	}
+	for c.open(s, c.block); c.offset() < s.to; visit() {
+		if err := c.step(); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // seek returns the offset of the first frame of s whose sort key is not below cut.
@@ -124,11 +139,11 @@ func (c *cursor) seek(s segment, cut []byte) (int64, error) {
 	offset := s.from
 	for marks := s.marksWithin(); len(marks) > 0; {
 		middle := len(marks) / 2
-		if err := c.peek(s, marks[middle]); err != nil {
+		if err := c.peek(s, marks[middle].offset); err != nil {
 			return 0, err
 		}
 		if bytes.Compare(c.key, cut) < 0 {
-			offset, marks = marks[middle], marks[middle+1:]
+			offset, marks = marks[middle].offset, marks[middle+1:]
 		} else {
 			marks = marks[:middle]
 		}

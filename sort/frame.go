@@ -42,6 +42,9 @@ func (f *frame) length() int {
 	return headerBytes + int(f.size)
 }
 
+// weight measures the work that a frame makes for its reader, who gets each of its repeats.
+func (f *frame) weight() int64 { return (headerBytes + int64(f.size)) * int64(f.count) }
+
 // frameLength reads the length of the frame that begins with this header.
 func frameLength(header uint64) int {
 	if header&longFlag != 0 {

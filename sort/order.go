@@ -64,6 +64,17 @@ func (o Order) positionBytes() int {
 // quoted returns the start of the key that a rank holds.
 func quoted(rank []byte) []byte { return rank[:max(bytes.IndexByte(rank, 0), 0)] }
 
+// appendKey appends the key of the record at which c stands.
+func (o Order) appendKey(dst []byte, c *cursor) []byte {
+	if o.RankQuotesKey {
+		dst = append(dst, quoted(c.key[min(uint32(o.partitionBytes()), c.keyStart):c.keyStart])...)
+	}
+	if c.escaped {
+		return appendUnescaped(dst, c.key[c.keyStart:c.keyEnd])
+	}
+	return append(dst, c.key[c.keyStart:c.keyEnd]...)
+}
+
 // scramble is a bijection, so shuffled positions stay distinct.
 func scramble(x uint64) uint64 {
 	x = (x ^ x>>30 + 1) * 0xbf58476d1ce4e5b9

@@ -53,7 +53,7 @@ func (m *Merge) sample(stride int) (keys [][]byte) {
 	for _, s := range m.segments {
 		marks := s.marksWithin()
 		for ; next < len(marks); next += stride {
-			if c.peek(s, marks[next]) == nil {
+			if c.peek(s, marks[next].offset) == nil {
 				keys = append(keys, c.key)
 			}
 		}

@@ -13,10 +13,17 @@ type run struct {
 	// starts lists where each partition that has records begins, and end where the last one ends.
 	starts []Start
 	end    int64
-	// marks are the offsets of some frames, in order, for finding a key without reading all before it.
-	marks   []int64
-	longest int // frame
-	records uint64
+	// marks point at some frames, in order, for finding a key without reading all before it.
+	marks    []mark
+	weight   int64 // of all frames
+	nextMark int64 // the weight from which a frame gets one
+	longest  int   // frame
+	records  uint64
+}
+
+type mark struct {
+	offset int64
+	weight int64 // of the frames before it
 }
 
 // A segment is a stretch of whole frames in a run.
@@ -41,11 +48,19 @@ func partitionStart(starts []Start, partition int, end int64) int64 {
 
 // note counts a frame that lies at offset, and marks it if the last mark is far enough behind.
 func (r *run) note(f *frame, offset int64, length int) {
-	if r.memory != nil && (len(r.marks) == 0 || offset >= r.marks[len(r.marks)-1]+markBytes) {
-		r.marks = append(r.marks, offset)
+	if r.weight >= r.nextMark {
+		r.addMark(offset)
 	}
 	r.longest = max(r.longest, length)
 	r.records += f.count
+	r.weight += f.weight()
+}
+
+func (r *run) addMark(offset int64) {
+	r.marks = append(r.marks, mark{offset, r.weight})
+	if r.nextMark = r.weight + markBytes; r.memory == nil {
+		r.nextMark = r.weight + diskMarkBytes
+	}
 }
 
 // discardBefore gives back the whole steps of s that lie before offset, and moves its start past them.
@@ -64,8 +79,10 @@ func (s *segment) discardBefore(offset int64) {
 func (r *run) whole() segment { return segment{r, r.segment(0).from, r.end} }
 
 const (
-	// markBytes is the distance between the marks of a run in memory.
-	markBytes = 2 << 10
+	// markBytes is the weight between the marks of a run in memory. Those of a
+	// run on disk are further apart, since they must fit in memory when it does not.
+	markBytes     = 2 << 10
+	diskMarkBytes = 64 << 10
 	// discardBytes is a multiple of every page size.
 	discardBytes = 512 << 10
 	// writeBytes is the size of one write to a file.

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"context"
 	"io"
+	"math"
 	"slices"
 	"strings"
 )
@@ -73,7 +74,7 @@ func (m Merge) Save(ctx context.Context, out io.Writer, ranges int) (Index, erro
 		return x, err
 	}
 	blocks := &blockWriter{out: bufio.NewWriterSize(out, int(min(saveBufferBytes, m.Bytes())))}
-	w := &runWriter{run: &run{}, order: m.order, out: blocks, block: make([]byte, 0, min(writeBytes, m.Bytes()))}
+	w := &runWriter{run: &run{nextMark: math.MaxInt64}, order: m.order, out: blocks, block: make([]byte, 0, min(writeBytes, m.Bytes()))}
 	marks := int(min(m.records, int64(marksFor(ranges))))
 	step := float64(m.records) / float64(marks)
 	var passed int64

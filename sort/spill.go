@@ -57,8 +57,12 @@ func (s *spillFile) evict(r *run) error {
 	for i := range r.starts {
 		r.starts[i].Offset += base
 	}
+	var marks []mark
+	for i := 0; i < len(r.marks); i += diskMarkBytes / markBytes {
+		marks = append(marks, mark{r.marks[i].offset + base, r.marks[i].weight})
+	}
 	release(r.memory)
-	r.memory, r.marks, r.file, r.end = nil, nil, s.file, s.size
+	r.memory, r.marks, r.file, r.end = nil, marks, s.file, s.size
 	return nil
 }
 

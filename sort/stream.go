@@ -16,8 +16,8 @@ type Reading struct {
 	// Separator, unless empty, lays batches out as lines (see record.Batch).
 	Separator []byte
 
-	Bytes           atomic.Int64 // counts up to Merge.Bytes
-	Records, Groups int64        // delivered; a group is a run of equal keys
+	Bytes           *atomic.Int64 // unless nil, grows by Merge.Bytes in all
+	Records, Groups int64         // delivered; a group is a run of equal keys
 	lastKey         []byte
 }
 
@@ -117,7 +117,9 @@ func (r *Reading) deliver(c *chunk, sink record.Sink) error {
 	}
 	r.lastKey = append(r.lastKey[:0], c.Key(len(c.Spans)-1)...)
 	r.Records += c.Records()
-	r.Bytes.Add(c.stored)
+	if r.Bytes != nil {
+		r.Bytes.Add(c.stored)
+	}
 	defer chunks.Put(c)
 	return sink(&c.Batch)
 }

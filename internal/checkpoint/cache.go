@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
+	"strings"
 	"syscall"
 
 	"gostream/internal/shuffle"
@@ -72,7 +73,10 @@ func (c *Cache) Run(ctx context.Context, spec task.Spec, run func(task.Spec) (ta
 			return task.Result{}, fmt.Errorf("-checkpoint: %w", err)
 		}
 	} else if err == nil {
-		e.Result.Reused, e.Result.Left.Dir = true, spec.Keep
+		e.Result.Reused = true
+		for i, left := range e.Result.Left {
+			e.Result.Left[i].Dir = spec.Keep + left.Dir
+		}
 		if sink, ok := spec.Sink.(shuffle.File); ok {
 			e.Result.Shuffled.Path = sink.Path
 		}
@@ -113,19 +117,22 @@ func (c *Cache) Run(ctx context.Context, spec task.Spec, run func(task.Spec) (ta
 
 func (c *Cache) keep(e entry, spec task.Spec) (err error) {
 	result := e.Result
-	e.Result.Left.Output = nil // for a task that left only empty folders
+	e.Result.Left = nil
+	for _, left := range result.Left {
+		left.Dir = strings.TrimPrefix(left.Dir, spec.Keep)
+		e.Result.Left = append(e.Result.Left, left)
+	}
 	if result.Shuffled.Index.Size > 0 {
 		e.Files, e.Result.Shuffled.Path = []file{{path: result.Shuffled.Path.Name}}, store.Path{}
 	} else if result.WrotePart {
 		e.Files = []file{{path: spec.Part.Path.Name}}
 	}
-	if root := result.Left.Dir; len(result.Left.Output) > 0 {
+	if root := spec.Keep; len(result.Left) > 0 {
 		err = filepath.WalkDir(root, func(path string, found fs.DirEntry, err error) error {
 			if err == nil && found.Type() == fs.ModeSymlink {
 				return errors.New("it left a link among its output files, and what that leads to may change")
 			} else if err == nil && found.Type().IsRegular() {
 				e.Files = append(e.Files, file{Name: path[len(root)+1:], path: path})
-				e.Result.Left.Output = result.Left.Output
 			}
 			return err
 		})

@@ -34,7 +34,7 @@ type entry struct {
 
 // A file is a side file or, without a Name, the task's sorted output or part.
 type file struct {
-	Name string // below Result.Left.Dir
+	Name string // below Spec.Keep
 	Sum  digest
 	path string // where it is now
 }
@@ -62,7 +62,7 @@ func decode(record []byte) (e entry, err error) {
 // put makes the entry appear whole. If a rival attempt came first, that one stays.
 func (f *Folder) put(e entry) error {
 	// Programs print secrets, and a reused task has taken no time.
-	e.Result.StderrTail, e.Result.ProgramCPU, e.Result.Left.Dir = nil, 0, ""
+	e.Result.StderrTail, e.Result.ProgramCPU = nil, 0
 	record, err := e.encode()
 	if err != nil {
 		return err

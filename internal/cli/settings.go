@@ -58,6 +58,8 @@ func (c *commandLine) settings(site job.Site) (settings, error) {
 	}
 	request.Site = site
 	request.Values = map[string]sort.Values{"input": sort.ByInput, "shuffled": sort.Shuffled}[own.choice("values")]
+	spread := own.choice("spread")
+	request.Spread = job.Spread{Map: spread == "map" || spread == "all", Reduce: spread == "reduce" || spread == "all"}
 	if own.err != nil {
 		return s, own.err
 	}

@@ -29,6 +29,8 @@ func Feed(ctx context.Context, o plan.Options, text string) (*plan.Plan, error) 
 	trimmed.Steps = slices.Clone(whole.Steps[:f.step])
 	last := &trimmed.Steps[f.step-1]
 	last.Shared.Tap, last.Subset, last.Output = f.Tap, f, plan.NoOutput{}
+	unspread := *last.Shared.Job
+	unspread.Spread.Reduce, last.Shared.Job = false, &unspread
 	last.Maps, last.Reduces = schedule.Policy{Attempts: 1}, schedule.Policy{Attempts: 1}
 	return &trimmed, nil
 }

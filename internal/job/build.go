@@ -29,6 +29,7 @@ func Build(r Request) (Workflow, error) {
 		s := newSettings(site.beneathJobs, step.Generic)
 		j := s.job(step)
 		j.Values, j.Stock.SortedValues = r.Values, r.Values == sort.ByValue
+		j.Spread = r.Spread
 		j.CmdEnv = s.commandEnvironment(r.CmdEnv)
 		if i == 0 {
 			j.Input.Header = r.Header

@@ -51,6 +51,12 @@ type Policy struct {
 	NoSpeculation    bool // a straggler gets no second attempt
 }
 
+// A Spread says what the user has promised of the programs, so that they can run on all cores.
+type Spread struct {
+	Map    bool // the mapper does not care where its input is cut
+	Reduce bool // the reducer treats each group by itself
+}
+
 // A Job is one step: a map and, usually, a reduce.
 type Job struct {
 	Name   string   // empty unless the user gave one
@@ -74,6 +80,7 @@ type Job struct {
 	Comparator         keyfield.Specs
 	Stock              stock.Settings
 	Values             sort.Values
+	Spread             Spread
 
 	MapPolicy, ReducePolicy Policy
 	Timeout                 time.Duration

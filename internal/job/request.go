@@ -14,6 +14,7 @@ type Request struct {
 	File, Files, Archives     []string
 	CacheFiles, CacheArchives []string
 	Values                    sort.Values
+	Spread                    Spread
 }
 
 // A Site is the setting in which gostream was called.

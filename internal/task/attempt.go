@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"sync/atomic"
 
 	"gostream/internal/command"
 	"gostream/internal/format"
@@ -20,13 +21,15 @@ import (
 // An attempt is a Spec at work.
 type attempt struct {
 	Spec
-	host   *Host
-	job    *job.Job
-	live   *Live
-	dir    *stage.Dir // from the first program on
-	env    []string
-	part   *partWriter
-	result Result
+	host     *Host
+	job      *job.Job
+	live     *Live
+	slot     int
+	consumed *atomic.Int64 // bytes of a reducer's input
+	dir      *stage.Dir    // from the first program on
+	env      []string
+	part     *partWriter
+	result   Result
 	// programFailed, unless nil, ends whatever a failed program's pipes are waiting for.
 	programFailed func()
 }
@@ -42,15 +45,7 @@ func (a *attempt) run(ctx context.Context) (err error) {
 	default:
 		err = a.runReduce(ctx)
 	}
-	if a.dir != nil {
-		keep := a.Keep
-		if err != nil {
-			keep = ""
-		}
-		var releaseErr error
-		a.result.Left, releaseErr = a.dir.Release(keep)
-		err = cmp.Or(err, releaseErr)
-	}
+	err = a.releaseDir(err)
 	if a.part != nil {
 		// Last of all, since on an object store a finished part is already part of the output.
 		defer a.part.abort()
@@ -59,6 +54,22 @@ func (a *attempt) run(ctx context.Context) (err error) {
 		}
 	}
 	return err
+}
+
+// releaseDir ends the use of the working directory by programs that ended with err, and returns the first error.
+func (a *attempt) releaseDir(err error) error {
+	if a.dir == nil {
+		return err
+	}
+	keep := a.Keep
+	if err != nil {
+		keep = ""
+	}
+	left, releaseErr := a.dir.Release(keep)
+	if len(left.Files)+len(left.Output) > 0 {
+		a.result.Left = append(a.result.Left, left)
+	}
+	return cmp.Or(err, releaseErr)
 }
 
 // Environment returns the variables of the attempt's programs, less those that name its folders if dir is nil.
@@ -93,7 +104,7 @@ func (a *attempt) runProgram(ctx context.Context, role Role, feed func(io.Writer
 		if err != nil {
 			return err
 		}
-		a.dir, a.env = dir, a.Environment(dir)
+		a.dir, a.env = dir, withSlot(a.Environment(dir), a.slot)
 	}
 	c := a.Step.Commands[role]
 	outcome, err := pipes.Process{

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"runtime/debug"
 	"sync"
+	"sync/atomic"
 
 	"gostream/internal/codec"
 	"gostream/internal/scratch"
@@ -21,6 +22,7 @@ type Host struct {
 	budget   Budget
 	scratch  *scratch.Dir
 	watchdog *pipes.Watchdog
+	slots    *slots
 
 	mu    sync.Mutex
 	pools map[*Step]*stage.Pool
@@ -46,7 +48,7 @@ func NewHost(b Budget, stores *store.Stores, dir *scratch.Dir) (*Host, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Host{stores: stores, budget: b, scratch: dir, watchdog: watchdog, pools: map[*Step]*stage.Pool{}}, nil
+	return &Host{stores: stores, budget: b, scratch: dir, watchdog: watchdog, slots: newSlots(b), pools: map[*Step]*stage.Pool{}}, nil
 }
 
 // mark is the variable that tells a task's processes from all others.
@@ -61,9 +63,13 @@ func (h *Host) Nodes() ([]Node, <-chan struct{}) { return []Node{{Slots: h.budge
 // Run returns once the attempt has ended and its processes are gone. The
 // error is ctx's cause if that ended it, and otherwise a *Failure.
 func (h *Host) Run(ctx context.Context, spec Spec, live *Live) (Result, error) {
-	a := &attempt{Spec: spec, host: h, job: spec.Step.Job, live: live, result: Result{Counters: status.Counters{}}}
-	err := a.run(ctx)
-	if err == nil {
+	slot, release, err := h.slots.take(ctx)
+	if err != nil {
+		return Result{}, err
+	}
+	defer release()
+	a := h.newAttempt(spec, live, slot)
+	if err = a.run(ctx); err == nil {
 		return a.result, nil
 	}
 	result := Result{ProgramCPU: a.result.ProgramCPU, StderrTail: a.result.StderrTail}
@@ -75,6 +81,10 @@ func (h *Host) Run(ctx context.Context, spec Spec, live *Live) (Result, error) {
 		failure = &Failure{Message: WithAdvice(err).Error()}
 	}
 	return result, failure
+}
+
+func (h *Host) newAttempt(spec Spec, live *Live, slot int) *attempt {
+	return &attempt{Spec: spec, host: h, job: spec.Step.Job, live: live, slot: slot, consumed: new(atomic.Int64), result: Result{Counters: status.Counters{}}}
 }
 
 func (h *Host) pool(step *Step) *stage.Pool {

@@ -20,35 +20,43 @@ func (a *attempt) runReduce(ctx context.Context) error {
 		return err
 	}
 	part := a.startPart(ctx, schema)
-	// The program starts first, so that its interpreter is ready when the records are.
 	ctx, stopWaiting := context.WithCancel(ctx)
 	defer stopWaiting()
 	a.programFailed = func() { time.AfterFunc(mapsGrace, stopWaiting) }
 	var opened *sort.Merge
-	merged := sync.OnceValues(func() (_ *sort.Merge, err error) {
-		opened, err = a.Source.Open(ctx, a.shuffleHost())
+	defer func() { opened.Close() }()
+	records := sync.OnceValues(func() (_ *sort.Merge, err error) {
+		if opened, err = a.Source.Open(ctx, a.shuffleHost()); err == nil {
+			a.live.Follow(a.consumed, opened.Bytes())
+		}
 		return opened, err
 	})
-	defer func() { opened.Close() }()
-	reading := sort.Reading{Separator: a.job.ReduceIn.Separator}
+	if a.job.Spread.Reduce && a.host.budget.Slots > 1 {
+		return a.reduceRanges(ctx, records, part.write)
+	}
+	return a.reduce(ctx, records, part.write)
+}
+
+// reduce runs the reducer once. It starts before it asks for the records, so that its interpreter is ready when they are.
+func (a *attempt) reduce(ctx context.Context, records func() (*sort.Merge, error), part record.Sink) error {
+	reading := sort.Reading{Separator: a.job.ReduceIn.Separator, Bytes: a.consumed}
 	var heavy heavyKeys
 	sorted := func(sink record.Sink) error {
-		merge, err := merged()
+		merge, err := records()
 		if err != nil {
 			return err
 		}
-		a.live.Follow(&reading.Bytes, merge.Bytes())
 		if a.Step.Details {
 			sink = heavy.watch(sink)
 		}
 		return merge.Read(ctx, &reading, sink)
 	}
 	var emitted int64
-	err = a.apply(ctx, Reducer, input{schema: a.Step.Shuffled, records: sorted}, counting(&emitted, func(b *record.Batch) error {
-		if merge, err := merged(); err != nil || merge.Empty() {
+	err := a.apply(ctx, Reducer, input{schema: a.Step.Shuffled, records: sorted}, counting(&emitted, func(b *record.Batch) error {
+		if merge, err := records(); err != nil || merge.Empty() {
 			return err
 		}
-		return part.write(b)
+		return part(b)
 	}))
 	if err != nil {
 		return err

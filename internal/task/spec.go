@@ -103,13 +103,22 @@ type Result struct {
 	Counters   status.Counters
 	WrotePart  bool
 	Shuffled   shuffle.Output
-	Left       stage.Left
+	Left       []stage.Left // by each working directory that has any
 	ProgramCPU time.Duration
 	StderrTail []byte
 	HeavyKeys  []status.KeyCount
 	Head       []byte // the first records of the part, as text
 	Culprit    string
 	Reused     bool // it comes from a checkpoint
+}
+
+// add takes in the result of one of the attempt's several processes.
+func (r *Result) add(other Result) error {
+	r.Left, r.ProgramCPU, r.HeavyKeys = append(r.Left, other.Left...), r.ProgramCPU+other.ProgramCPU, Heaviest(append(r.HeavyKeys, other.HeavyKeys...))
+	if len(other.StderrTail) > 0 {
+		r.StderrTail = other.StderrTail
+	}
+	return r.Counters.Add(other.Counters)
 }
 
 // A Failure is the error of an attempt that failed by itself.

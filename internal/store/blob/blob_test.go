@@ -114,8 +114,11 @@ func TestCredentialProcessOutputStaysSecret(t *testing.T) {
 
 func TestGCSServiceAccount(t *testing.T) {
 	store.Register(OpenGCS, "gs")
+	var tokenRequests atomic.Int32
 	url := serve(t, func(w http.ResponseWriter, r *http.Request) {
 		switch {
+		case r.URL.Path == "/valid" && tokenRequests.Add(1) == 1:
+			w.WriteHeader(http.StatusServiceUnavailable)
 		case r.URL.Path == "/valid":
 			fmt.Fprint(w, `{"access_token": "hunter2", "token_type": "Bearer", "expires_in": 3600}`)
 		case r.Header.Get("Authorization") == "Bearer hunter2":

@@ -3,16 +3,19 @@ package blob
 import (
 	"cmp"
 	"context"
+	"errors"
 	"net/http"
 	"os"
 	"sync"
 
 	"golang.org/x/oauth2"
 	"golang.org/x/oauth2/google"
+	"google.golang.org/api/googleapi"
 	"google.golang.org/api/option"
 	"google.golang.org/api/storage/v1"
 
 	"gostream/internal/store"
+	"gostream/internal/store/patient"
 )
 
 // OpenGCS is the store.Driver for gs://BUCKET.
@@ -67,6 +70,11 @@ func (i googleIdentity) Token() (token *oauth2.Token, err error) {
 	found, err := i.find()
 	if err == nil {
 		token, err = found.TokenSource.Token()
+	}
+	if refusal, ok := errors.AsType[*oauth2.RetrieveError](err); ok {
+		if busy := (&googleapi.Error{Code: refusal.Response.StatusCode}); patient.IsTransient(i.client.explain(busy)) {
+			return nil, busy
+		}
 	}
 	return token, i.client.noCredentials(err)
 }

@@ -154,12 +154,18 @@ func rivalWithEqualContent(t *testing.T, server *testservers.Server) {
 func copyStaysOnTheServer(t *testing.T, server *testservers.Server, properties map[string]string) {
 	content, dir := storetest.Noise(11<<20), fmt.Sprint("copy", len(properties))
 	source := connect(t, server).Put(dir+"/a b+%é?", content)
+	var seen sync.Map
 	f := behind(t, server, properties, func(w http.ResponseWriter, r *http.Request, server http.Handler) {
 		if r.ContentLength > 1000 || r.ContentLength < 0 {
 			t.Errorf("%s %s carries the content", r.Method, r.URL)
 		}
+		if _, repeated := seen.LoadOrStore(r.Method+r.URL.String(), nil); !repeated { // every first reply is lost
+			server.ServeHTTP(httptest.NewRecorder(), r)
+			panic(http.ErrAbortHandler)
+		}
 		server.ServeHTTP(w, r)
 	})
+	f.Stat(dir) // a server that has never answered gets little time
 	f.Must(f.Stores.Copy(t.Context(), source, f.Dir.Join(dir, "c d+%é?")))
 	f.WantContent(dir+"/c d+%é?", content)
 }

@@ -244,6 +244,15 @@ func TestLarge(t *testing.T) {
 	}
 }
 
+func TestLentMemoryIsNotUsed(t *testing.T) {
+	origins := [][]pair{generate("random", 1, 100_000)}
+	s := fill(t, Config{Order: Order{Partitions: 1}, Memory: 16 << 20, Lent: func() int64 { return 14 << 20 }, Dir: t.TempDir()}, origins)
+	defer s.Close()
+	if !slices.Equal(read(t, s.Sorted(0), "\t"), model(s.Order, origins[0], 0)) || s.Stats().Spilled == 0 {
+		t.Errorf("the result differs from the model, or stayed in memory: %+v", s.Stats())
+	}
+}
+
 func TestShuffledIsFixedAndUnsorted(t *testing.T) {
 	origins := [][]pair{nil, nil}
 	for i := range 20_000 {

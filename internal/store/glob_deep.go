@@ -79,6 +79,7 @@ func (m *deepMatch) visit(ctx context.Context, dir Path, at positions) error {
 		return err
 	}
 	var next positions
+	files := entries[:0] // in place, since a directory may be huge
 	for _, entry := range entries {
 		matches := func(from positions) bool {
 			next = m.advance(next[:0], from, entry)
@@ -86,7 +87,7 @@ func (m *deepMatch) visit(ctx context.Context, dir Path, at positions) error {
 		}
 		if !entry.IsDir() {
 			if matches(at) && !slices.ContainsFunc(earlier, matches) {
-				m.files = append(m.files, entry)
+				files = append(files, entry)
 			}
 		} else if below := m.advance(nil, at, entry); len(below) > 0 {
 			slices.Sort(below)
@@ -95,6 +96,7 @@ func (m *deepMatch) visit(ctx context.Context, dir Path, at positions) error {
 			}
 		}
 	}
+	m.files = appendInfos(m.files, files)
 	return nil
 }
 

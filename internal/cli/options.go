@@ -82,7 +82,7 @@ func sections() []section {
 			{name: "overwrite", help: "replaces an earlier job's output, once this one succeeds", traits: everyStep},
 			{name: "memory", value: "SIZE", help: "most memory for gostream itself (a quarter of the machine)", env: "GOSTREAM_MEMORY", traits: everyStep},
 			{name: "slots", value: "N", help: "most tasks at once (follows the cores)", env: "GOSTREAM_SLOTS", traits: everyStep},
-			{name: "spread", value: "SIDE", help: "runs map, reduce or all on every core; -try tells if you can", env: "GOSTREAM_SPREAD", choices: []string{"map", "reduce", "all", "none"}, traits: everyStep},
+			{name: "spread", value: "SIDE", help: "runs map, reduce or all on every core, if scripts allow", env: "GOSTREAM_SPREAD", choices: []string{"map", "reduce", "all", "none"}, traits: everyStep},
 			{name: "tmpdir", value: "DIR", help: "where spills and task folders go ($TMPDIR, or /var/tmp)", env: "GOSTREAM_TMPDIR", traits: everyStep | isPath},
 			{name: "values", value: "ORDER", help: "order of one key's values: sorted, input or shuffled", choices: []string{"sorted", "input", "shuffled"}, traits: everyStep},
 			{name: "checkpoint", value: "DIR", help: "keeps finished tasks, and reuses those that still match", traits: everyStep | isPath},

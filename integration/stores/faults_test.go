@@ -184,7 +184,7 @@ func testOverwriteCutOff(c cloud) {
 		top, staged := c.read(dir), files{}
 		delete(top, "_RUNNING")
 		for name, text := range top {
-			if rest, ok := strings.CutPrefix(name, "_gostream_staging/"); ok {
+			if rest, ok := strings.CutPrefix(name, "_staging.gostream-"); ok {
 				staged[filepath.Base(rest)] = text
 				delete(top, name)
 			}
@@ -193,7 +193,7 @@ func testOverwriteCutOff(c cloud) {
 		switch {
 		case maps.Equal(top, newOutput):
 		case err != nil && maps.Equal(top, oldOutput):
-		case err != nil && !marked && maps.Equal(staged, newOutput) && strings.Contains(out, "stays in "+c.Dir.Join(dir, "_gostream_staging").String()):
+		case err != nil && !marked && maps.Equal(staged, newOutput) && strings.Contains(out, "stays in "+c.Dir.Join(dir, "_staging.gostream-").String()):
 		default:
 			c.Fatalf("cut off at write %d: %v, with %q in place and %q staged\n%s", n, err, top, staged, out)
 		}

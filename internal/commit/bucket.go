@@ -46,7 +46,7 @@ func beginBucket(ctx context.Context, t Target, replaces bool) (Output, error) {
 		return nil, t.unwritable(err)
 	}
 	if replaces {
-		b.dir = t.Path.Join(bucketStagingName, b.token)
+		b.dir = t.Path.Join(bucketStagingPrefix + b.token)
 		return &replacement{bucket: b}, nil
 	}
 	// Another job may have come and gone since the check.
@@ -141,16 +141,20 @@ func (b *bucket) seal(ctx context.Context, dir store.Path, mark bool) error {
 	return markSuccess(ctx, b.Stores, dir)
 }
 
-// clear removes all that dir holds but the entries with these names.
-func (b *bucket) clear(ctx context.Context, dir store.Path, keep ...string) error {
-	entries, err := b.Stores.List(ctx, dir)
+// clear removes all that the output holds but the claim, and the entries with these names.
+func (b *bucket) clear(ctx context.Context, keep ...string) error {
+	return b.removeEntries(ctx, func(name string) bool { return name != claimName && !slices.Contains(keep, name) })
+}
+
+func (b *bucket) removeEntries(ctx context.Context, chosen func(name string) bool) error {
+	entries, err := b.Stores.List(ctx, b.Path)
 	if err != nil {
 		return err
 	}
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(parallelRequests)
 	for _, entry := range entries {
-		if !slices.Contains(keep, entry.Path.Base()) {
+		if chosen(entry.Path.Base()) {
 			group.Go(func() error { return b.Stores.RemoveAll(ctx, entry.Path) })
 		}
 	}
@@ -167,7 +171,7 @@ func (b *bucket) Close() {
 	ctx := context.Background()
 	if b.published {
 		b.release()
-	} else if b.checkClaim(ctx) == nil && b.unmark(ctx) == nil && b.clear(ctx, b.Path, claimName) == nil {
+	} else if b.checkClaim(ctx) == nil && b.unmark(ctx) == nil && b.clear(ctx) == nil {
 		b.withdraw()
 	}
 }

@@ -3,15 +3,18 @@ package commit
 import (
 	"context"
 	"fmt"
+	"strings"
 
 	"golang.org/x/sync/errgroup"
 
 	"gostream/internal/store"
 )
 
-// bucketStagingName is the folder, inside an output on an object store, where its replacement
-// is written. Its underscore hides it from jobs.
-const bucketStagingName = "_gostream_staging"
+// bucketStagingPrefix, with a job's token, names the folder inside an output on an object
+// store where that job writes its replacement. The underscore hides it from other jobs.
+const bucketStagingPrefix = "_staging.gostream-"
+
+func isBucketStaging(name string) bool { return strings.HasPrefix(name, bucketStagingPrefix) }
 
 // A replacement overwrites an output on an object store. The new output is first written
 // whole, _SUCCESS included, in a staging folder of this job's own. Only then is the old one
@@ -39,14 +42,14 @@ func (r *replacement) Publish(ctx context.Context, mark bool) error {
 
 func (r *replacement) moveIntoPlace(ctx context.Context, mark bool) error {
 	// Other staging folders go first, so that a job from which this one took over has nothing left to copy here.
-	if err := r.clear(ctx, r.dir.Dir(), r.token); err != nil {
+	if err := r.removeEntries(ctx, func(name string) bool { return isBucketStaging(name) && name != r.dir.Base() }); err != nil {
 		return err
 	}
 	if err := r.unmark(ctx); err != nil {
 		return err
 	}
 	// Each manifest is there for as long as the files that it lists, so that another -overwrite can take over at any point.
-	if err := r.clear(ctx, r.Path, claimName, bucketStagingName, store.ManifestName); err != nil {
+	if err := r.clear(ctx, r.dir.Base(), store.ManifestName); err != nil {
 		return err
 	}
 	if err := r.Stores.RemoveAll(ctx, r.Path.Join(store.ManifestName)); err != nil {
@@ -85,8 +88,8 @@ func (r *replacement) copyTree(ctx context.Context, from, to store.Path) error {
 }
 
 func (r *replacement) Close() {
-	if ctx := context.Background(); !r.onlyCopy && r.Stores.RemoveAll(ctx, r.dir) == nil {
-		_ = r.Stores.Remove(ctx, r.dir.Dir()) // unless another job's is in it
+	if !r.onlyCopy {
+		_ = r.Stores.RemoveAll(context.Background(), r.dir)
 	}
 	r.release()
 }

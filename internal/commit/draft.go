@@ -58,7 +58,7 @@ func (d *draft) Add(ctx context.Context, local, name string) error {
 
 // addFile copies a local file into an output, unless its name is one that the commit needs.
 func addFile(ctx context.Context, stores *store.Stores, dir store.Path, local, name string) error {
-	if top, _, _ := strings.Cut(name, "/"); slices.Contains([]string{successName, claimName, store.ManifestName, innerStagingName, bucketStagingName, lostAndFound}, top) {
+	if top, _, _ := strings.Cut(name, "/"); slices.Contains([]string{successName, claimName, store.ManifestName, innerStagingName, lostAndFound}, top) || isBucketStaging(top) {
 		return fs.ErrExist
 	}
 	return copyIn(ctx, stores, local, dir.Join(name))

@@ -145,7 +145,7 @@ func (m manifest) firstForeign(ctx context.Context, stores *store.Stores, subfol
 		name := path.Join(subfolder, entry.Path.Base())
 		isDir, listed := m[name]
 		switch {
-		case entry.IsDir() && (name == FilesName || name == innerStagingName || name == bucketStagingName):
+		case entry.IsDir() && (name == FilesName || name == innerStagingName || isBucketStaging(name)):
 		case !entry.IsDir() && (listed && !isDir || standardName().MatchString(name)):
 		case !entry.IsDir() || !isDir:
 			return name, nil

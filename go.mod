@@ -103,5 +103,9 @@ require (
 
 require (
 	github.com/anchore/go-lzo v0.1.1
+	github.com/andybalholm/brotli v1.3.0
 	github.com/mikelolasagasti/xz v1.0.1
+	github.com/parquet-go/bitpack v1.1.1
+	github.com/parquet-go/parquet-go v0.34.1
+	github.com/twmb/avro v1.11.0
 )

@@ -41,6 +41,15 @@ func WindowMemory() int64 {
 	return largeWindows.held
 }
 
+// AddWindowMemory counts, or with a negative size stops counting, other buffers
+// whose size only the data tells, such as the pages of a Parquet file.
+func AddWindowMemory(bytes int64) {
+	largeWindows.mu.Lock()
+	defer largeWindows.mu.Unlock()
+	largeWindows.hold(bytes)
+	largeWindows.wake()
+}
+
 // windowLimit returns the largest window that one stream can have.
 func windowLimit() int64 {
 	largeWindows.mu.Lock()
@@ -130,6 +139,10 @@ func (p *windowPool) release(w *window) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.idle = append(p.idle, w)
+	p.wake()
+}
+
+func (p *windowPool) wake() {
 	if p.released != nil {
 		close(p.released)
 		p.released = nil

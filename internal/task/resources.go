@@ -9,6 +9,7 @@ import (
 
 	"gostream/internal/codec"
 	"gostream/internal/format"
+	"gostream/internal/format/table"
 	"gostream/internal/job"
 	"gostream/internal/record"
 )
@@ -85,6 +86,7 @@ func NewBudget(r Resources) Budget {
 func (b Budget) LimitCodecs() {
 	codec.SetMemory(b.codecs)
 	codec.SetTotalMemory(b.total)
+	table.SetMemory(b.codecs)
 }
 
 // Input is the job's input format, within the limit on records.

@@ -60,12 +60,14 @@ func newServer(t testing.TB) *Server {
 	return &Server{t: t, dir: t.TempDir(), exited: make(chan struct{})}
 }
 
-// installed returns the folder that scripts/install-servers.sh made for a server.
-func (s *Server) installed(name string) string {
+func (s *Server) installed(name string) string { return Installed(s.t, name) }
+
+// Installed returns the folder that one of scripts/install-*.sh made for a server or a client.
+func Installed(t testing.TB, name string) string {
 	home, _ := os.UserHomeDir()
 	dir := filepath.Join(cmp.Or(os.Getenv("GOSTREAM_TEST_TOOLS"), filepath.Join(home, ".cache", "gostream-test")), name)
 	if _, err := os.Stat(filepath.Join(dir, "installed")); err != nil {
-		s.t.Fatalf("the %s server is missing: run scripts/install-servers.sh (%v)", name, err)
+		t.Fatalf("%s is missing: run scripts/install-servers.sh and install-clients.sh (%v)", name, err)
 	}
 	return dir
 }

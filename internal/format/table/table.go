@@ -1,0 +1,73 @@
+// Package table holds what the readers of Parquet and Avro share: how they are
+// given a file, how they pass on rows, and how they keep within memory.
+package table
+
+import (
+	"fmt"
+	"io"
+
+	"gostream/internal/record"
+)
+
+// MaxDepth is how deep values may lie in one another. It bounds the readers'
+// recursion, and few JSON parsers take more.
+const MaxDepth = 1000
+
+// ErrTooDeep refuses what is nested beyond MaxDepth.
+var ErrTooDeep = fmt.Errorf("values are nested more than %d deep", MaxDepth)
+
+// A File is stored bytes that can be read from any offset.
+type File struct {
+	Open func(offset int64) (io.ReadCloser, error)
+	Size int64
+	// Limit bounds one row as text, and apart from that all that a reader holds to decode it.
+	Limit int
+}
+
+// Rows are whole rows as text, each followed by an LF.
+type Rows struct {
+	Text []byte
+	Ends []int // the offset in Text after each row's LF
+}
+
+// A Sink takes rows, which are valid only during the call. Readers return its errors as they are.
+type Sink func(Rows) error
+
+// An Output gathers rows into blocks for a Sink. A reader appends a row to Text and calls EndRow.
+type Output struct {
+	Rows
+	sink     Sink
+	limit    int
+	rowStart int
+}
+
+// NewOutput returns an Output for rows of at most limit bytes.
+func NewOutput(sink Sink, limit int) *Output { return &Output{sink: sink, limit: limit} }
+
+// Check fails if text, which is Text with part of a row appended, has made that row too long.
+func (o *Output) Check(text []byte) error {
+	if len(text)-o.rowStart > o.limit {
+		return &record.TooLongError{Limit: o.limit}
+	}
+	return nil
+}
+
+// EndRow ends the row at the end of Text, and passes on a full block.
+func (o *Output) EndRow() error {
+	o.Text = append(o.Text, '\n')
+	o.rowStart = len(o.Text)
+	if o.Ends = append(o.Ends, o.rowStart); o.rowStart < record.BatchBytes {
+		return nil
+	}
+	return o.Flush()
+}
+
+// Flush passes on the rows that have been ended.
+func (o *Output) Flush() error {
+	if len(o.Ends) == 0 {
+		return nil
+	}
+	err := o.sink(o.Rows)
+	o.Text, o.Ends, o.rowStart = o.Text[:0], o.Ends[:0], 0
+	return err
+}

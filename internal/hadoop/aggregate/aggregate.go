@@ -40,9 +40,11 @@ func Combine(o Options, source record.Source, sink record.Sink) error {
 
 // An aggregator folds the values of one key at a time.
 type aggregator interface {
+	// reset forgets all values. It is called before each key's first.
 	reset()
 	// add takes a value that occurs count times.
 	add(value []byte, count uint64) error
+	// appendResult appends what a reducer writes for the values so far, of which there is at least one.
 	appendResult(dst []byte) ([]byte, error)
 	// summarize emits values that together stand for all that were added.
 	summarize(out *output)

@@ -196,3 +196,23 @@ func TestOrderAndCombinersChangeNothing(t *testing.T) {
 		}))
 	}
 }
+
+// Whatever a mapper prints, a combiner must not change the result, nor hide or cause a failure.
+func FuzzAggregate(f *testing.F) {
+	for _, name := range strings.Fields("LongValueSum LongValueMax DoubleValueSum StringValueMin UniqValueCount ValueHistogram Unknown") {
+		f.Add(name+":k", "1\n-9223372036854775808\n7", uint8(2), uint8(1))
+		f.Add(name+":", "a\t2\n1e308\nNaN\n\xff", uint8(0), uint8(2))
+	}
+	f.Fuzz(func(t *testing.T, key, lines string, count, cut uint8) {
+		rows := rowsOf(key, uint64(count)+1, strings.Split(lines, "\n")...)
+		want, wantErr := through(Reduce, Options{}, rows)
+		n := int(cut) % (len(rows) + 1)
+		got, err := through(Combine, Options{}, rows[:n])
+		if err == nil {
+			got, err = through(Reduce, Options{}, append(got, rows[n:]...))
+		}
+		if (err == nil) != (wantErr == nil) || err == nil && !slices.Equal(got, want) {
+			t.Errorf("with a combiner: %v, %v; without: %v, %v", got, err, want, wantErr)
+		}
+	})
+}

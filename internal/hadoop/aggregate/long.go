@@ -76,6 +76,7 @@ func (s int128) split(emit func(value int64, count uint64)) {
 	emit(rest.Int64(), 1)
 }
 
+// A longSum is exact, even where a long would overflow.
 type longSum struct {
 	binary bool
 	sum    int128

@@ -32,6 +32,7 @@ func (s *stringExtreme) appendResult(dst []byte) ([]byte, error) { return append
 
 func (s *stringExtreme) summarize(out *output) { out.emit(append(out.value, s.best...), 1) }
 
+// A uniqueCount counts distinct values. It holds them all, unless they arrive sorted.
 type uniqueCount struct {
 	Options
 	held     map[string]struct{}

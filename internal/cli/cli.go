@@ -35,6 +35,7 @@ type invocation struct {
 	stdin          io.Reader
 	stdout, stderr io.Writer
 	site           job.Site
+	embedded       []string // for store.Config
 }
 
 // Main does what argv asks, and returns the exit code.
@@ -51,8 +52,11 @@ func Main(argv []string) int {
 
 func (in *invocation) run() int {
 	in.site.ConfDir = os.Getenv("HADOOP_CONF_DIR")
-	args := in.argv[1:]
-	if name := filepath.Base(in.argv[0]); isHadoopCommand(name) {
+	name, args := filepath.Base(in.argv[0]), in.argv[1:]
+	if err := in.findEmbedded(isHadoopCommand(name)); err != nil {
+		return in.fail(exitFailure, "%v", err)
+	}
+	if isHadoopCommand(name) {
 		return in.asHadoop(name, args)
 	}
 	if len(args) == 0 {

@@ -67,5 +67,6 @@ func (in *invocation) storeConfig(args []string) (config store.Config, rest []st
 	if err == nil {
 		config, err = in.site.Stores(v.generic())
 	}
+	config.Embedded = in.embedded
 	return config, args, err
 }

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"gostream/internal/hadoop/fsshell"
 	"gostream/internal/job"
 )
 
@@ -42,7 +43,13 @@ func (in *invocation) asHadoop(name string, args []string) int {
 	case "hadoop fs", "hadoop dfs", "hdfs dfs":
 		return in.fileShell(rest)
 	case "mapred job", "hadoop job", "yarn application", "yarn app":
-		return in.killJob(name+" "+args[0], rest)
+		return in.jobCommand(name+" "+args[0], rest)
+	case "hadoop distcp", "mapred distcp":
+		return in.withStores(rest, fsshell.DistCp)
+	case "hdfs namenode", "hadoop namenode":
+		return in.nameNode(rest)
+	case name + " --daemon":
+		return in.daemon(name, rest)
 	case "hdfs dfsadmin", "hadoop dfsadmin":
 		return in.dfsAdmin(rest)
 	case "hdfs getconf":
@@ -64,19 +71,24 @@ const hadoopUsage = `This is gostream, which stands in for these commands of Had
   hadoop jar STREAMING.jar OPTIONS    (or yarn jar)
   mapred streaming OPTIONS            (or hadoop streaming)
   hadoop fs -COMMAND ...              (or hdfs dfs)
-  mapred job -kill ID
+  hadoop distcp SOURCE... TARGET
+  mapred job -list | -kill ID
   hdfs getconf -confKey NAME
-  hdfs dfsadmin -safemode get|leave|wait
+  hdfs dfsadmin -report | -safemode get|leave|wait
+  hdfs namenode -format
+  hdfs --daemon start|stop NAME
   hadoop version
   hadoop classpath
 Each takes --config DIR after its first word.
 `
 
-// home is $HADOOP_HOME, or else the folder above that of the command which was called.
+// home is $HADOOP_HOME, or else commandHome.
 func (in *invocation) home() string {
-	if home := os.Getenv("HADOOP_HOME"); home != "" {
-		return home
-	}
+	return cmp.Or(os.Getenv("HADOOP_HOME"), in.commandHome())
+}
+
+// commandHome is the folder above that of the command which was called.
+func (in *invocation) commandHome() string {
 	// Only the place matters, so a command that cannot be found again counts as /bin's.
 	path, _ := exec.LookPath(in.argv[0])
 	path, _ = filepath.Abs(cmp.Or(path, "/bin/hadoop"))
@@ -107,19 +119,4 @@ func (in *invocation) getConf(args []string) int {
 		return in.fail(exitUsage, "Configuration %s is missing.", args[1])
 	}
 	return in.print(value + "\n")
-}
-
-// dfsAdmin lets scripts past the line on which they wait for HDFS to start.
-func (in *invocation) dfsAdmin(args []string) int {
-	config, args, err := in.storeConfig(args)
-	switch {
-	case err != nil:
-		return in.fail(exitUsage, "%v", err)
-	case len(args) != 2 || args[0] != "-safemode" || !slices.Contains([]string{"get", "leave", "wait", "forceExit"}, args[1]):
-		return in.fail(exitUsage, "only `hdfs dfsadmin -safemode get|leave|wait` is supported")
-	case job.HasNameNode(config):
-		return in.fail(0, "the safe mode of %s is left as it is; only Hadoop's own hdfs command can see or change it", config.DefaultFS)
-	default:
-		return in.print("Safe mode is OFF\n")
-	}
 }

@@ -39,6 +39,7 @@ func (in *invocation) runJob(args []string) int {
 		return in.print("gostream " + Version + "\n")
 	}
 	s, err := splitSteps(options, uses).settings(in.site)
+	s.options.Workflow.Stores.Embedded = in.embedded
 	if s.report != "" {
 		if err := cmp.Or(spareInputs(s.report, uses, s.options.Workflow), report.Check(s.report)); err != nil {
 			return in.refuseJob(err)
@@ -80,7 +81,7 @@ func (in *invocation) execute(s settings) int {
 	ctx, release := watchSignals()
 	defer release()
 	display := progress.New(in.stderr, in.style(s.quiet))
-	killable := &killable{Observer: display}
+	killable := in.newKillable(display)
 	defer killable.close()
 	redactor := in.redactor(s.options.Workflow)
 	s.options.Observer = redactor.Observer(killable)

@@ -109,7 +109,8 @@ func (t table) take(args []string) (uses []use, rest []string, err error) {
 
 func refuseEmpty(uses []use) error {
 	for _, u := range uses {
-		if u.value != "" && u.given == "" {
+		// Drivers pass -combiner "$COMBINER" whether or not they have one, and none changes no result.
+		if u.value != "" && u.given == "" && u.name != "combiner" {
 			return fmt.Errorf("-%s has an empty value; is a shell variable empty?", u.name)
 		}
 	}

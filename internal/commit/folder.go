@@ -113,6 +113,9 @@ func (f *folder) claimRoot(ctx context.Context, work *scratch.Dir) (err error) {
 	// HDFS has no locks, so the name says whose folder it is. Containers may share a host's name and a pid.
 	stores, prefix := f.target.Stores, staging.Base()+"-"+scratch.Host()+"-"
 	siblings, err := stores.List(ctx, staging.Dir())
+	if errors.Is(err, fs.ErrPermission) { // a drop box can be written to, but not listed
+		err = nil
+	}
 	for _, sibling := range siblings {
 		owner, ours := strings.CutPrefix(sibling.Path.Base(), prefix)
 		owner, _, _ = strings.Cut(owner, "-")

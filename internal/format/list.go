@@ -198,8 +198,9 @@ func (l *lister) addFile(file store.Info) error {
 			file = l.streamIfNotEmpty(file)
 		}
 	}
+	file, err := l.stores.Measure(l.ctx, file)
 	l.files = append(l.files, file)
-	return nil
+	return err
 }
 
 // streamIfNotEmpty is for files like those in /proc, which have content but no size.

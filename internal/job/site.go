@@ -27,17 +27,11 @@ func (site Site) Stores(g Generic) (store.Config, error) {
 // Property returns a property's value for `hdfs getconf`, or "" if it has none.
 func Property(stores store.Config, name string) string {
 	name = config.CurrentName(name)
-	defaults := map[string]string{defaultFS: stores.DefaultFS, "dfs.blocksize": "134217728", "dfs.replication": "3"}
-	if !HasNameNode(stores) {
-		defaults["dfs.blocksize"], defaults["dfs.replication"] = fmt.Sprint(defaultBlockSize), "1"
+	defaults := map[string]string{defaultFS: stores.DefaultFS, "dfs.blocksize": fmt.Sprint(store.DefaultHDFSBlockSize), "dfs.replication": "1"}
+	if stores.HasNameNode() {
+		defaults["dfs.replication"] = "3"
 	}
 	return cmp.Or(stores.Properties[name], defaults[name])
-}
-
-// HasNameNode reports whether the default file system is a real HDFS.
-func HasNameNode(stores store.Config) bool {
-	authority, isHDFS := strings.CutPrefix(stores.DefaultFS, "hdfs://")
-	return isHDFS && authority != "" && authority[0] != '/'
 }
 
 // siteFiles is what the configuration folder says.

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -25,7 +26,49 @@ func embeddedRoot() (string, error) {
 	return filepath.Join(data, "gostream", "hdfs"), nil
 }
 
-func openEmbedded() (Store, error) {
+// EmbedHint is the advice for a name node that may exist only in a tutorial.
+func EmbedHint(nameNode string) string {
+	return "if there is no such server, `gostream hadoop-home DIR -embed " + nameNode + "` makes that name the embedded store"
+}
+
+// embedded is a folder that describes its files as HDFS would.
+type embedded struct {
+	*disk
+	blockSize int64
+}
+
+func (e embedded) asHDFS(file Info) Info {
+	if file.IsDir() {
+		file.Size = 0
+	} else {
+		file.BlockSize = e.blockSize
+	}
+	return file
+}
+
+func (e embedded) Stat(ctx context.Context, p Path) (Info, error) {
+	file, err := e.disk.Stat(ctx, p)
+	return e.asHDFS(file), err
+}
+
+func (e embedded) Lstat(ctx context.Context, p Path) (Info, error) {
+	file, err := e.disk.Lstat(ctx, p)
+	return e.asHDFS(file), err
+}
+
+func (e embedded) List(ctx context.Context, dir Path) ([]Info, error) {
+	entries, err := e.disk.List(ctx, dir)
+	for i, entry := range entries {
+		entries[i] = e.asHDFS(entry)
+	}
+	return entries, err
+}
+
+func openEmbedded(properties map[string]string) (Store, error) {
+	blockSize, err := BlockSize(properties)
+	if err != nil {
+		return nil, err
+	}
 	dir, err := embeddedRoot()
 	if err != nil {
 		return nil, err
@@ -37,7 +80,7 @@ func openEmbedded() (Store, error) {
 	if err != nil {
 		return nil, fmt.Errorf("embedded store: %w; GOSTREAM_HDFS_ROOT can name another folder", err)
 	}
-	return &disk{files: root, confined: true}, nil
+	return embedded{&disk{files: root, confined: true}, cmp.Or(blockSize, DefaultHDFSBlockSize)}, nil
 }
 
 // LocalName returns the operating system's name for a local or embedded path.
@@ -60,7 +103,7 @@ func (s *Stores) LocalName(p Path) (string, bool) {
 // matched on this machine, the hint says how to reach that; otherwise it is "".
 func (s *Stores) MissingHint(text string) string {
 	root, name, err := cutURL(text)
-	if err != nil || root.Scheme != "" && !root.isEmbedded() {
+	if root = s.config.withoutEmbeddedHost(root); err != nil || root.Scheme != "" && !root.isEmbedded() {
 		return ""
 	}
 	if root.Scheme != "" {

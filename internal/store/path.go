@@ -117,15 +117,16 @@ func cutFileSystem(url string) (Path, error) {
 	return root, err
 }
 
-// withHost gives a URL such as hdfs:///a the host of the configured file system.
+// withHost gives a URL such as hdfs:///a the host of the configured file system, and
+// takes away one that stands for the embedded store.
 func (s *Stores) withHost(root Path) (Path, error) {
 	if root.Host != "" || root.IsLocal() {
-		return root, nil
+		return s.config.withoutEmbeddedHost(root), nil
 	}
 	configured := cmp.Or(s.config.Properties["fs.defaultFS"], s.config.Properties["fs.default.name"])
 	for _, url := range []string{s.config.DefaultFS, configured} {
 		if other, err := cutFileSystem(url); err == nil && other.Scheme == root.Scheme && other.Host != "" {
-			return other, nil
+			return s.config.withoutEmbeddedHost(other), nil
 		}
 	}
 	if !root.isEmbedded() {
@@ -137,7 +138,7 @@ func (s *Stores) withHost(root Path) (Path, error) {
 // workDir returns the directory in root's store where a relative path starts.
 func (s *Stores) workDir(root Path, relative string) (Path, error) {
 	if !root.IsLocal() {
-		home := root.Join("user", UserName())
+		home := s.home(root)
 		if home.isEmbedded() {
 			// Made on first use and no sooner, since scripts often begin by making it themselves.
 			return home, s.MkdirAll(context.Background(), home)

@@ -27,7 +27,7 @@ var (
 	ErrRoot = errors.New("refusing to remove the root of a store")
 )
 
-// ManifestName is the file in which a job lists what else it wrote in its output. It holds no data, so wildcards and merges pass it over.
+// ManifestName is the file in which a job lists what else it wrote in its output. It holds no data, so listings, wildcards and merges pass it over.
 const ManifestName = ".output-manifest"
 
 // Info describes a file or directory.
@@ -35,9 +35,10 @@ type Info struct {
 	Path                Path
 	Size                int64
 	Mode                fs.FileMode
+	StillOpen           bool // a writer has it open on real HDFS; only Stores.Measure knows
 	ModTime, AccessTime time.Time
 	Owner, Group        string // names, or numeric ids that have none
-	BlockSize           int64  // on real HDFS; elsewhere 0
+	BlockSize           int64  // of a file on HDFS, real or embedded; else 0
 	Replication         int
 	Version             string // changes whenever the content may have
 	Sample              uint32 // a checksum of some of the content, from Stores.Sample; else 0

@@ -23,6 +23,8 @@ type Config struct {
 	WorkDir string
 	// Properties is Hadoop's configuration: name services, endpoints and keys.
 	Properties map[string]string
+	// Embedded lists the name nodes that are the embedded store, as NameNodeAddress spells them.
+	Embedded []string
 	// DeepGlobs makes ** in a pattern reach every depth. To Hadoop it means *.
 	DeepGlobs bool
 }
@@ -95,7 +97,7 @@ func (s *Stores) setUp(root Path) (Store, error) {
 	case root.IsLocal():
 		return &disk{files: wholeMachine{}}, nil
 	case root.isEmbedded():
-		return openEmbedded()
+		return openEmbedded(s.config.Properties)
 	}
 	driver, ok := drivers.Load(root.Scheme)
 	if !ok {

@@ -16,6 +16,7 @@ import (
 var (
 	errIncomplete    = errors.New("Not created, because other files could not be copied")
 	errSourceChanged = errors.New("Copied but not removed, because it changed meanwhile")
+	errSourceOpen    = errors.New("Copied but not removed, because a writer still has it open")
 )
 
 func (s *shell) newBar(name string, size int64) *progress.Transfer {
@@ -121,7 +122,7 @@ func (t *transfer) copyFile(tr *tree, e *entry, bar *progress.Transfer) error {
 	if t.keepsAttributes() && t.stores.CanRename(e.source.Path) {
 		opts.Mode = e.source.Mode.Perm()
 	}
-	err := t.read(e.source, 0, func(r io.Reader) error {
+	err := t.read(e.source, func(r io.Reader) error {
 		return t.create(to, opts, func(w io.Writer) error { return copyBytes(w, bar.Reader(r)) })
 	})
 	if err != nil {
@@ -204,8 +205,14 @@ func (t *transfer) removeCopied(e entry) error {
 	}
 	if !e.isLink {
 		now, err := t.stores.Stat(t.ctx, e.source.Path)
+		if err == nil {
+			now, err = t.stores.Measure(t.ctx, now)
+		}
 		if err != nil {
 			return err
+		}
+		if now.StillOpen {
+			return errSourceOpen
 		}
 		if now.Size != e.source.Size || onDisk(now.Path) && !now.ModTime.Equal(e.source.ModTime) {
 			return errSourceChanged

@@ -1,7 +1,6 @@
 package fsshell
 
 import (
-	"cmp"
 	"fmt"
 	"io/fs"
 	"slices"
@@ -82,7 +81,10 @@ func statField(letter string, it item) any {
 	case "r":
 		return it.replicas()
 	case "o":
-		return cmp.Or(it.BlockSize, localBlockSize)
+		if it.Path.Scheme == "hdfs" {
+			return it.BlockSize
+		}
+		return localBlockSize
 	case "y":
 		return it.ModTime.UTC().Format(time.DateTime)
 	case "Y":

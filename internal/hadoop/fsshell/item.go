@@ -41,6 +41,7 @@ func (s *shell) locate(text string, side side) (it item, exists bool, err error)
 	return s.describe(p, tidy(text))
 }
 
+// describe returns what is at p, under the name that messages are to use.
 func (s *shell) describe(p store.Path, name string) (it item, exists bool, err error) {
 	info, err := s.stores.Stat(s.ctx, p)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -94,7 +95,7 @@ func (s *shell) glob(pattern string, side side) ([]item, error) {
 	}
 	dir, err := s.parse(fixed, side)
 	if store.HasWildcards(pattern) {
-		matches = slices.DeleteFunc(matches, func(m store.Info) bool { return isChecksum(m) || m.Path.Base() == store.ManifestName })
+		matches = slices.DeleteFunc(matches, func(m store.Info) bool { return s.isChecksum(m) || m.Path.Base() == store.ManifestName })
 	}
 	var items []item
 	for _, match := range matches {

@@ -8,6 +8,8 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"gostream/internal/store"
+
 	"gostream/internal/ui/progress"
 )
 
@@ -25,10 +27,16 @@ func (s *shell) ls(args []string) {
 			l.arrange([]item{it})
 			return l.print(it)
 		case s.options.has("R"):
-			s.walkBelow(it, walker{visit: l.print, arrange: l.arrange})
+			s.walkBelow(it, walker{arrange: l.arrange, visit: func(entry item) error {
+				if isManifest(entry) {
+					return nil
+				}
+				return l.print(entry)
+			}})
 			return nil
 		}
 		entries, err := s.list(it)
+		entries = slices.DeleteFunc(entries, isManifest)
 		if len(entries) > 0 && !s.options.has("C") {
 			s.printf("Found %d items", len(entries))
 		}
@@ -39,6 +47,9 @@ func (s *shell) ls(args []string) {
 		return err
 	})
 }
+
+// isManifest picks out a file that Hadoop would not have written, and that a script which loops over a listing must not meet.
+func isManifest(it item) bool { return it.Path.Base() == store.ManifestName }
 
 // arrange sorts entries and makes room for them.
 func (l *listing) arrange(entries []item) {

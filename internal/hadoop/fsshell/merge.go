@@ -18,7 +18,9 @@ func (s *shell) getmerge(args []string) {
 		return
 	}
 	if s.options.has("skip-empty-file") {
-		files = slices.DeleteFunc(files, func(file item) bool { return file.Size == 0 && file.Mode.IsRegular() })
+		files = slices.DeleteFunc(files, func(file item) bool {
+			return file.Size == 0 && file.Mode.IsRegular() && s.updateSize(&file) == nil && file.Size == 0
+		})
 	}
 	var after string
 	if s.options.has("nl") {
@@ -79,7 +81,7 @@ func totalSize(files []item) (size int64) {
 // join writes each file, and then after.
 func (s *shell) join(w io.Writer, files []item, after string, bar *progress.Transfer) error {
 	for _, file := range files {
-		err := s.read(file, 0, func(r io.Reader) error { return copyBytes(w, bar.Reader(r)) })
+		err := s.read(file, func(r io.Reader) error { return copyBytes(w, bar.Reader(r)) })
 		if err == nil && after != "" {
 			_, err = io.WriteString(w, after)
 		}

@@ -128,7 +128,7 @@ func (c command) flagsIn(word string) []string {
 		return nil
 	case c.accepts(word):
 		return []string{word}
-	case c.names == "cp" && word[0] == 'p' && strings.Trim(word, "topax") == "": // the attributes to keep
+	case c.keepsAttributesFlag(word):
 		return []string{"p"}
 	}
 	letters := strings.Split(word, "")
@@ -136,4 +136,10 @@ func (c command) flagsIn(word string) []string {
 		return nil
 	}
 	return letters
+}
+
+// keepsAttributesFlag recognises -p with letters for what to keep, as in -cp -ptopax and distcp -pugp.
+func (c command) keepsAttributesFlag(word string) bool {
+	letters, takesLetters := map[string]string{"cp": "topax", "distcp": "rbugpcaxte"}[c.names]
+	return takesLetters && word[0] == 'p' && strings.Trim(word, letters) == ""
 }

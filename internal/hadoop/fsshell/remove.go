@@ -14,25 +14,37 @@ func (s *shell) rm(args []string) {
 			s.missing(arg, inDefaultStore)
 		}
 		for _, it := range matches {
-			if s.ctx.Err() == nil && s.check(at(it.name, s.remove(it))) {
+			if s.ctx.Err() != nil {
+				return
+			}
+			if deleted, err := s.remove(it); s.check(at(it.name, err)) && deleted {
 				s.printf("Deleted %s", it.name)
 			}
 		}
 	}
 }
 
-func (s *shell) remove(it item) error {
-	switch isLink, err := s.isLink(it.Path); {
+// remove moves it to the trash, or else deletes it for good.
+func (s *shell) remove(it item) (deleted bool, err error) {
+	isLink, err := s.isLink(it.Path)
+	isDir := it.IsDir() && !isLink
+	switch {
 	case err != nil:
-		return err
-	case isLink || !it.IsDir():
-		return s.removeFile(it.Path)
-	case !s.options.has("r") && !s.options.has("R"):
-		return syscall.EISDIR
-	case s.holdsRoot(it.Path):
-		return store.ErrRoot
+		return false, err
+	case isDir && !s.options.has("r") && !s.options.has("R"):
+		return false, syscall.EISDIR
+	case isDir && s.holdsRoot(it.Path):
+		return false, store.ErrRoot
 	}
-	return s.stores.RemoveAll(s.ctx, it.Path)
+	if !s.options.has("skipTrash") {
+		if moved, err := s.moveToTrash(it.Path); moved || err != nil {
+			return false, err
+		}
+	}
+	if isDir {
+		return true, s.stores.RemoveAll(s.ctx, it.Path)
+	}
+	return true, s.removeFile(it.Path)
 }
 
 // holdsRoot recognises the top of p's store under another name, as through a link further up.

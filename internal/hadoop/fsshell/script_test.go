@@ -13,14 +13,16 @@ import (
 
 func TestMain(m *testing.M) {
 	ctx := context.Background()
-	fileShell := func(defaultFS string) func() {
+	fileShell := func(config store.Config) func() {
 		return func() {
-			os.Exit(Run(ctx, store.New(store.Config{DefaultFS: defaultFS}), os.Args[1:], os.Stdin, os.Stdout, os.Stderr, true))
+			os.Exit(Run(ctx, store.New(config), os.Args[1:], os.Stdin, os.Stdout, os.Stderr, true))
 		}
 	}
 	testscript.Main(m, map[string]func(){
-		"fs":  fileShell(""),
-		"dfs": fileShell("hdfs:///"),
+		"fs":       fileShell(store.Config{}),
+		"dfs":      fileShell(store.Config{DefaultFS: "hdfs:///"}),
+		"trashing": fileShell(store.Config{DefaultFS: "hdfs:///", Properties: map[string]string{"fs.trash.interval": "60"}}),
+		"distcp":   func() { os.Exit(DistCp(ctx, store.New(store.Config{}), os.Args[1:], os.Stdin, os.Stdout, os.Stderr)) },
 		"dumptb": func() {
 			os.Exit(DumpTypedBytes(ctx, store.New(store.Config{}), os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
 		},
@@ -31,6 +33,7 @@ func TestMain(m *testing.M) {
 }
 
 // In the scripts, fs takes plain paths as local and dfs as in the embedded store.
+// trashing is dfs with a trash.
 func TestScripts(t *testing.T) {
 	testscript.Run(t, testscript.Params{
 		Dir:                 "testdata",

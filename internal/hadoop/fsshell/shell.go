@@ -1,4 +1,4 @@
-// Package fsshell is `hadoop fs`, with dumptb and loadtb, over every store.
+// Package fsshell is `hadoop fs`, with distcp, dumptb and loadtb, over every store.
 //
 // Output, messages and exit codes are Hadoop's, because scripts parse them. A
 // path that fails is reported and the others are still handled. A copy appears

@@ -20,7 +20,7 @@ const peekBytes = 1024
 func (s *shell) show(r io.Reader) error { return copyBytes(s.out, r) }
 
 func (s *shell) cat(args []string) {
-	s.forEach(args, func(file item) error { return s.read(file, 0, s.show) })
+	s.forEach(args, func(file item) error { return s.read(file, s.show) })
 }
 
 // withFile handles the one existing path of a command that takes no glob.
@@ -36,7 +36,7 @@ func (s *shell) withFile(name string, handle func(item) error) {
 
 func (s *shell) head(args []string) {
 	s.withFile(args[0], func(file item) error {
-		return s.read(file, 0, func(r io.Reader) error { return s.show(io.LimitReader(r, peekBytes)) })
+		return s.read(file, func(r io.Reader) error { return s.show(io.LimitReader(r, peekBytes)) })
 	})
 }
 
@@ -50,8 +50,11 @@ func (s *shell) tail(args []string) {
 		if !file.IsDir() && !file.Mode.IsRegular() {
 			return syscall.ESPIPE
 		}
+		if err := s.updateSize(&file); err != nil {
+			return err
+		}
 		for offset := max(0, file.Size-peekBytes); ; {
-			if err := s.read(file, offset, s.show); err != nil || !s.options.has("f") {
+			if err := s.readRange(file, offset, s.show); err != nil || !s.options.has("f") {
 				return err
 			}
 			s.flush()
@@ -64,6 +67,9 @@ func (s *shell) tail(args []string) {
 			if file.Info, err = s.stores.Stat(s.ctx, file.Path); err != nil {
 				return err
 			}
+			if err := s.updateSize(&file); err != nil {
+				return err
+			}
 			if file.Size < offset {
 				offset = 0 // it was started afresh
 			}
@@ -73,7 +79,10 @@ func (s *shell) tail(args []string) {
 
 func (s *shell) text(args []string) {
 	s.forEach(args, func(file item) error {
-		return s.read(file, 0, func(r io.Reader) error { return s.decode(file, bufio.NewReader(r)) })
+		if err := s.updateSize(&file); err != nil {
+			return err
+		}
+		return s.readRange(file, 0, func(r io.Reader) error { return s.decode(file, bufio.NewReader(r)) })
 	})
 }
 

@@ -33,8 +33,22 @@ func (n namedReader) Read(p []byte) (int, error) {
 	return count, err
 }
 
-// read gives use the bytes of a file from offset on.
-func (s *shell) read(file item, offset int64, use func(io.Reader) error) error {
+// updateSize brings a file's size up to what can be read of it.
+func (s *shell) updateSize(file *item) (err error) {
+	file.Info, err = s.stores.Measure(s.ctx, file.Info)
+	return at(file.name, err)
+}
+
+// read gives use all the bytes of a file.
+func (s *shell) read(file item, use func(io.Reader) error) error {
+	if err := s.updateSize(&file); err != nil {
+		return err
+	}
+	return s.readRange(file, 0, use)
+}
+
+// readRange gives use the bytes from offset up to file.Size.
+func (s *shell) readRange(file item, offset int64, use func(io.Reader) error) error {
 	r, err := s.stores.Open(s.ctx, file.Info, offset)
 	if err != nil {
 		return at(file.name, err)

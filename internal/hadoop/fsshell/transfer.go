@@ -14,7 +14,7 @@ import (
 )
 
 const (
-	defaultThreads = "8" // enough to overlap the syncs and round trips of small files
+	defaultThreads = 8 // enough to overlap the syncs and round trips of small files
 	maxThreads     = 64
 )
 
@@ -43,7 +43,7 @@ func (s *shell) moveToLocal(args []string) {
 }
 
 func (t *transfer) run(args []string) {
-	threads, err := strconv.Atoi(cmp.Or(t.options["t"], defaultThreads))
+	threads, err := strconv.Atoi(cmp.Or(t.options["t"], strconv.Itoa(defaultThreads)))
 	if err != nil {
 		t.misused("-t takes a number of threads")
 		return
@@ -180,8 +180,6 @@ func (t *transfer) rename(source, target item) error {
 		return at(source.name, err)
 	}
 	t.claimed[target.Path] = true
-	if onDisk(source.Path) {
-		_ = t.stores.Rename(t.ctx, checksumOf(source.Path), checksumOf(target.Path)) // there is rarely one
-	}
+	t.moveChecksum(source.Path, target.Path)
 	return nil
 }

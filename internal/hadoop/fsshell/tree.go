@@ -7,7 +7,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"gostream/internal/store"
 )
@@ -16,21 +15,6 @@ var errLinkLoop = errors.New("Is a link to a directory above it")
 
 // onDisk reports whether p is local or embedded. Only such paths can be links.
 func onDisk(p store.Path) bool { return p.IsLocal() || p.Scheme == "hdfs" && p.Host == "" }
-
-// isChecksum recognises the .NAME.crc files that Hadoop leaves on local disks.
-func isChecksum(file store.Info) bool {
-	name := file.Path.Base()
-	return onDisk(file.Path) && !file.IsDir() && strings.HasPrefix(name, ".") && strings.HasSuffix(name[1:], ".crc")
-}
-
-func checksumOf(p store.Path) store.Path { return p.Dir().Join("." + p.Base() + ".crc") }
-
-// dropChecksum removes a checksum that no longer fits, for which Hadoop would refuse the file.
-func (s *shell) dropChecksum(p store.Path) {
-	if onDisk(p) {
-		_ = s.stores.Remove(s.ctx, checksumOf(p)) // there is rarely one
-	}
-}
 
 func (s *shell) list(dir item) ([]item, error) {
 	if s.ctx.Err() != nil {
@@ -42,7 +26,7 @@ func (s *shell) list(dir item) ([]item, error) {
 	}
 	items := make([]item, 0, len(entries))
 	for _, entry := range entries {
-		if !isChecksum(entry) {
+		if !s.isChecksum(entry) {
 			items = append(items, item{entry, below(dir.name, entry.Path.Base())})
 		}
 	}

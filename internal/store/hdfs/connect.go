@@ -7,29 +7,29 @@ import (
 	"fmt"
 	"io/fs"
 	"net"
-	"os"
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"syscall"
+	"time"
 
 	"github.com/colinmarc/hdfs/v2"
 	"github.com/colinmarc/hdfs/v2/hadoopconf"
-	krb "github.com/jcmturner/gokrb5/v8/client"
-	krbconfig "github.com/jcmturner/gokrb5/v8/config"
-	"github.com/jcmturner/gokrb5/v8/credentials"
 
 	"gostream/internal/store"
 	"gostream/internal/store/patient"
 )
 
-const defaultPort = "8020"
-
 // A cluster is one name node, or the name nodes of one name service.
 type cluster struct {
 	options hdfs.ClientOptions
 	caller  *patient.Caller
-	umask   fs.FileMode
+	nodes   dataNodes
+	reached atomic.Bool // a name node has taken a connection
+
+	umask         fs.FileMode
+	aclBeatsUmask bool
 
 	mu          sync.Mutex
 	client      *hdfs.Client // nil until connected
@@ -37,68 +37,79 @@ type cluster struct {
 	blockSize   int64        // likewise
 }
 
+var _ store.Cluster = (*cluster)(nil)
+
 // Open is the store.Driver for hdfs://HOST[:PORT] and hdfs://NAMESERVICE.
 func Open(root store.Path, properties map[string]string) (store.Store, error) {
 	caller, err := patient.NewCaller()
 	if err != nil {
 		return nil, err
 	}
-	c := &cluster{options: hdfs.ClientOptionsFromConf(properties), caller: caller}
+	c := &cluster{options: hdfs.ClientOptionsFromConf(properties), caller: caller, nodes: dataNodes{down: map[string]time.Time{}}}
 	if err := c.readFileSettings(properties); err != nil {
 		return nil, err
 	}
 	c.options.User = store.UserName()
-	c.options.NamenodeDialFunc, c.options.DatanodeDialFunc = caller.Dial, caller.Dial
+	c.options.NamenodeDialFunc, c.options.DatanodeDialFunc = c.dialNameNode, caller.Dial
 	if c.options.Addresses = hadoopconf.HadoopConf(properties).NamenodesForNameservice(root.Host); c.options.Addresses == nil {
 		c.options.Addresses = []string{root.Host}
 	}
 	for i, address := range c.options.Addresses {
 		if _, _, err := net.SplitHostPort(address); err != nil {
-			c.options.Addresses[i] = address + ":" + defaultPort
+			c.options.Addresses[i] = address + ":" + store.DefaultNameNodePort
 		}
 	}
 	if c.options.KerberosClient != nil {
 		if c.options.KerberosClient, err = kerberosClient(); err != nil {
-			return nil, fmt.Errorf("the cluster needs a Kerberos ticket in a file cache; run kinit: %w", err)
+			// Only the text: a missing ticket must not be taken for a missing path in HDFS.
+			return nil, errors.New(err.Error())
 		}
+		c.options.User, _, _ = strings.Cut(c.options.KerberosClient.Credentials.UserName(), "/")
 	}
 	return c, nil
 }
 
 func (c *cluster) readFileSettings(properties map[string]string) (err error) {
-	number := func(name, fallback string, parse func(string) (uint64, error)) uint64 {
+	c.blockSize, err = store.BlockSize(properties)
+	number := func(name, fallback string, base, bits int) uint64 {
 		text := cmp.Or(strings.TrimSpace(properties[name]), fallback)
-		n, parseErr := parse(text)
+		n, parseErr := strconv.ParseUint(text, base, bits)
 		if parseErr != nil {
 			err = fmt.Errorf("%s is %q, which is not a number that it can take", name, text)
 		}
 		return n
 	}
-	c.umask = fs.FileMode(number("fs.permissions.umask-mode", "022", func(s string) (uint64, error) { return strconv.ParseUint(s, 8, 9) }))
-	c.replication = int(number("dfs.replication", "0", func(s string) (uint64, error) { return strconv.ParseUint(s, 10, 15) }))
-	c.blockSize = int64(number("dfs.blocksize", "0", func(s string) (uint64, error) {
-		if unit := strings.Index("kmg", strings.ToLower(s[len(s)-1:])); unit >= 0 {
-			n, err := strconv.ParseUint(s[:len(s)-1], 10, 32)
-			return n << (10 * (unit + 1)), err
-		}
-		return strconv.ParseUint(s, 10, 63)
-	}))
+	c.umask = fs.FileMode(number("fs.permissions.umask-mode", "022", 8, 9))
+	c.replication = int(number("dfs.replication", "0", 10, 15))
+	c.aclBeatsUmask = !strings.EqualFold(strings.TrimSpace(properties["dfs.namenode.posix.acl.inheritance.enabled"]), "false")
 	return err
 }
 
-func kerberosClient() (*krb.Client, error) {
-	config, err := krbconfig.Load(cmp.Or(os.Getenv("KRB5_CONFIG"), "/etc/krb5.conf"))
-	if err != nil {
-		return nil, err
-	}
-	name := cmp.Or(os.Getenv("KRB5CCNAME"), "/tmp/krb5cc_"+strconv.Itoa(os.Getuid()))
-	cache, err := credentials.LoadCCache(strings.TrimPrefix(name, "FILE:"))
-	if err != nil {
-		return nil, err
-	}
-	return krb.NewFromCCache(cache, config)
+func (c *cluster) User() string { return c.options.User }
+
+func (c *cluster) TrashInterval(ctx context.Context) (interval time.Duration, err error) {
+	err = c.call(ctx, func(client *hdfs.Client) error {
+		defaults, err := client.ServerDefaults()
+		interval = time.Duration(defaults.TrashInterval) * time.Minute
+		return err
+	})
+	return interval, err
 }
 
+// dialNameNode says, of a lone name node that was never there, how to do without it.
+func (c *cluster) dialNameNode(ctx context.Context, network, address string) (net.Conn, error) {
+	conn, err := c.caller.Dial(ctx, network, address)
+	_, unknownHost := errors.AsType[*net.DNSError](err)
+	switch {
+	case err == nil:
+		c.reached.Store(true)
+	case (unknownHost || errors.Is(err, syscall.ECONNREFUSED)) && !c.reached.Load() && len(c.options.Addresses) == 1:
+		err = fmt.Errorf("%w; %s", err, store.EmbedHint(address))
+	}
+	return conn, err
+}
+
+// connect returns the one client, which reconnects by itself once it has been made.
 func (c *cluster) connect() (*hdfs.Client, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -140,6 +151,8 @@ func (c *cluster) explain(err error) error {
 	switch {
 	case isRemote:
 		return explainException(remote)
+	case errors.Is(err, fs.ErrPermission) && c.options.KerberosClient != nil:
+		return fmt.Errorf("%w for HDFS user %s (kinit signs in as another)", err, c.options.User)
 	case errors.Is(err, fs.ErrPermission):
 		return fmt.Errorf("%w for HDFS user %s (HADOOP_USER_NAME names another)", err, c.options.User)
 	case err == nil, errors.Is(err, fs.ErrNotExist), errors.Is(err, fs.ErrExist), errors.Is(err, fs.ErrInvalid),
@@ -149,8 +162,12 @@ func (c *cluster) explain(err error) error {
 	return patient.Transient(fmt.Errorf("HDFS at %s: %w", strings.Join(c.options.Addresses, ", "), err))
 }
 
+func className(remote exception) string {
+	return remote.Exception()[strings.LastIndexByte(remote.Exception(), '.')+1:]
+}
+
 func explainException(remote exception) error {
-	class := remote.Exception()[strings.LastIndexByte(remote.Exception(), '.')+1:]
+	class := className(remote)
 	message, _, _ := strings.Cut(remote.Message(), "\n") // a Java stack trace follows
 	err := fmt.Errorf("%s: %s", cmp.Or(class, remote.Desc()), message)
 	switch {

@@ -5,8 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
+	"slices"
 	"strings"
 	"syscall"
 
@@ -47,11 +47,11 @@ func (c *cluster) stat(ctx context.Context, p store.Path) (info store.Info, err 
 		}
 		return err
 	})
-	return info, c.blameParent(ctx, p, err)
+	return info, c.notDirIfThroughFile(ctx, p, err)
 }
 
-// blameParent corrects the name node, which denies access to a path that leads through a file.
-func (c *cluster) blameParent(ctx context.Context, p store.Path, err error) error {
+// notDirIfThroughFile corrects the name node, which denies access to a path that leads through a file.
+func (c *cluster) notDirIfThroughFile(ctx context.Context, p store.Path, err error) error {
 	if errors.Is(err, fs.ErrPermission) && !p.IsRoot() {
 		if parent, err := c.stat(ctx, p.Dir()); errors.Is(err, syscall.ENOTDIR) || err == nil && !parent.IsDir() {
 			return syscall.ENOTDIR
@@ -88,45 +88,38 @@ func (c *cluster) List(ctx context.Context, dir store.Path) (entries []store.Inf
 	return entries, err
 }
 
-func (c *cluster) Open(ctx context.Context, file store.Info, offset int64) (io.ReadCloser, error) {
-	return c.caller.Read(ctx, file, offset, func(offset int64) (io.ReadCloser, error) {
-		r, err := c.openAt(file, offset)
-		return r, c.explain(err)
-	})
-}
-
-func (c *cluster) openAt(file store.Info, offset int64) (io.ReadCloser, error) {
-	client, err := c.connect()
-	if err != nil {
-		return nil, err
+// umaskIn returns the umask for what is made in dir, which need not exist yet.
+// A default ACL takes the umask's place. Java's client leaves that choice to the
+// name node, by sending the mode both masked and not; this one sends only one.
+func (c *cluster) umaskIn(client *hdfs.Client, dir store.Path) (fs.FileMode, error) {
+	for ; c.aclBeatsUmask; dir = dir.Dir() {
+		acl, err := client.GetAclStatus(dir.Name)
+		_, refused := errors.AsType[exception](err) // as when ACLs are switched off
+		switch {
+		case errors.Is(err, fs.ErrNotExist) && !dir.IsRoot():
+		case err == nil && slices.ContainsFunc(acl.Entries, func(e hdfs.AclEntry) bool { return e.Scope == hdfs.AclDefaultScope }):
+			return 0, nil
+		case err == nil, refused, errors.Is(err, fs.ErrPermission):
+			return c.umask, nil
+		default:
+			return 0, err
+		}
 	}
-	r, err := client.Open(file.Path.Name)
-	if err != nil {
-		return nil, err
-	}
-	switch now := describe(file.Path, r.Stat()); {
-	case file.Version != "" && !sameInode(file, now):
-		return nil, fmt.Errorf("%w: it has been replaced", store.ErrChanged)
-	case now.Size < file.Size:
-		return nil, fmt.Errorf("%w: it has shrunk from %d bytes", store.ErrChanged, file.Size)
-	}
-	if err := checkReplicated(r.Stat()); err != nil {
-		return nil, err
-	}
-	// An empty read fetches the block locations, which is when permissions are checked.
-	if _, err := r.Read(nil); err != nil {
-		return nil, err
-	}
-	_, err = r.Seek(offset, io.SeekStart)
-	return r, err
+	return c.umask, nil
 }
 
 func (c *cluster) MkdirAll(ctx context.Context, dir store.Path) error {
-	err := c.call(ctx, func(client *hdfs.Client) error { return client.MkdirAll(dir.Name, 0o777&^c.umask) })
+	err := c.call(ctx, func(client *hdfs.Client) error {
+		umask, err := c.umaskIn(client, dir.Dir())
+		if err != nil {
+			return err
+		}
+		return client.MkdirAll(dir.Name, 0o777&^umask)
+	})
 	if errors.Is(err, fs.ErrExist) {
 		return syscall.ENOTDIR
 	}
-	return c.blameParent(ctx, dir, err)
+	return c.notDirIfThroughFile(ctx, dir, err)
 }
 
 // Rename works around a client that can only ask for the target to be

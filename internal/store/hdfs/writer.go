@@ -16,6 +16,8 @@ import (
 // writeStep bounds the client's buffer, into which it copies all of a write.
 const writeStep = 256 << 10
 
+var errUnconfirmed = errors.New("the data nodes have not confirmed the last block")
+
 func (c *cluster) Create(ctx context.Context, p store.Path, opts store.CreateOptions) (store.Writer, error) {
 	if opts.Private && !opts.Replace {
 		return c.createInPlace(ctx, p, opts.Mode)
@@ -48,10 +50,13 @@ func (c *cluster) Create(ctx context.Context, p store.Path, opts store.CreateOpt
 
 func (c *cluster) createFile(ctx context.Context, p store.Path, mode fs.FileMode) (f *hdfs.FileWriter, err error) {
 	err = c.call(ctx, func(client *hdfs.Client) error {
-		f, err = client.CreateFile(p.Name, c.replication, c.blockSize, cmp.Or(mode.Perm(), 0o666)&^c.umask)
+		umask, err := c.umaskIn(client, p.Dir())
+		if err == nil {
+			f, err = client.CreateFile(p.Name, c.replication, c.blockSize, cmp.Or(mode.Perm(), 0o666)&^umask)
+		}
 		return err
 	})
-	return f, c.blameParent(ctx, p, err)
+	return f, c.notDirIfThroughFile(ctx, p, err)
 }
 
 func (c *cluster) createInPlace(ctx context.Context, p store.Path, mode fs.FileMode) (*writer, error) {
@@ -64,9 +69,9 @@ func (c *cluster) createInPlace(ctx context.Context, p store.Path, mode fs.FileM
 	if err != nil {
 		return nil, err
 	}
-	w := &writer{ctx: ctx, cluster: c, f: f, path: p, blockSize: c.blockSize}
+	w := &writer{ctx: ctx, cluster: c, f: f, path: p, name: p.Name, blockSize: c.blockSize, replication: c.replication}
 	w.undo = func() {
-		_ = f.Abandon()
+		_ = w.f.Abandon()
 		_ = c.Remove(context.WithoutCancel(ctx), p)
 	}
 	err = c.call(ctx, func(client *hdfs.Client) error {
@@ -93,7 +98,7 @@ func (c *cluster) Append(ctx context.Context, p store.Path) (store.Writer, error
 	case old.IsDir():
 		return nil, syscall.EISDIR
 	}
-	w := &writer{ctx: ctx, cluster: c, path: p, size: old.Size, blockSize: old.BlockSize}
+	w := &writer{ctx: ctx, cluster: c, path: p, name: p.Name, size: old.Size, blockSize: old.BlockSize, replication: old.Replication}
 	err = c.call(ctx, func(client *hdfs.Client) (err error) {
 		w.f, err = client.Append(p.Name)
 		return err
@@ -101,12 +106,12 @@ func (c *cluster) Append(ctx context.Context, p store.Path) (store.Writer, error
 	if err != nil {
 		return nil, err
 	}
-	w.undo = func() { w.cutBack(context.WithoutCancel(ctx), old.Size) }
+	w.undo = func() { w.undoAppend(context.WithoutCancel(ctx), old.Size) }
 	return w, nil
 }
 
-// cutBack undoes an append, unless another writer's bytes would go too.
-func (w *writer) cutBack(ctx context.Context, size int64) {
+// undoAppend truncates the file to its old size, unless another writer's bytes would go too.
+func (w *writer) undoAppend(ctx context.Context, size int64) {
 	if w.close(ctx) != nil {
 		return
 	}
@@ -126,12 +131,16 @@ func (w *writer) cutBack(ctx context.Context, size int64) {
 	})
 }
 
+// A writer is the store.Writer for a new file or an append.
 type writer struct {
 	ctx             context.Context
 	cluster         *cluster
 	f               *hdfs.FileWriter
-	path            store.Path
+	path            store.Path // as the caller knows it
+	name            string     // where the bytes are until the file is published
 	size, blockSize int64
+	replication     int
+	failedBlock     bool         // f holds a block whose pipeline could not be built
 	err             error        // the first failure, after which the file must not be committed
 	publish         func() error // nil if the file already has its name
 	undo            func()       // nil after the end
@@ -139,13 +148,19 @@ type writer struct {
 
 func (w *writer) Write(data []byte) (written int, err error) {
 	for written < len(data) && w.err == nil {
-		step := data[written:min(written+writeStep, len(data))]
-		if inBlock := w.size % w.blockSize; w.size > 0 && (inBlock == 0 || inBlock+int64(len(step)) > w.blockSize) {
-			w.err = w.awaitNameNode(w.ctx)
+		inBlock := w.size % w.blockSize
+		step := data[written:][:min(int64(len(data)-written), writeStep, w.blockSize-inBlock)]
+		switch {
+		case w.ctx.Err() != nil:
+			w.err = context.Cause(w.ctx)
+		case inBlock == 0:
+			w.err = w.beginBlock(step)
+		default:
+			_, err := w.f.Write(step)
+			w.err = w.cluster.explain(err)
 		}
-		if w.err = cmp.Or(w.err, context.Cause(w.ctx)); w.err == nil {
-			n, err := w.f.Write(step)
-			written, w.size, w.err = written+n, w.size+int64(n), w.cluster.explain(err)
+		if w.err == nil {
+			written, w.size = written+len(step), w.size+int64(len(step))
 		}
 	}
 	return written, store.Fail("write", w.path, w.err)
@@ -164,7 +179,7 @@ func (w *writer) close(ctx context.Context) error {
 	var final error
 	err := w.cluster.caller.Do(ctx, func() error {
 		if final = w.f.Close(); hdfs.IsErrReplicating(final) {
-			return patient.Transient(errors.New("the data nodes have not confirmed the last block"))
+			return patient.Transient(errUnconfirmed)
 		}
 		return nil
 	})

@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"os/user"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -21,9 +22,12 @@ var miniCluster []byte
 
 // HDFS starts Hadoop's mini-cluster with one name node and one data node. The
 // directory /striped is erasure-coded. Env's configuration makes it the default file system.
-func HDFS(t testing.TB) *Server {
+func HDFS(t testing.TB) *Server { return HDFSWith(t, 1) }
+
+// HDFSWith is HDFS with more data nodes, and with NAME=VALUE properties that only the servers know.
+func HDFSWith(t testing.TB, dataNodes int, properties ...string) *Server {
 	s := newServer(t)
-	s.URL = "hdfs://127.0.0.1:" + s.startHDFS("single")[0]
+	s.URL = "hdfs://127.0.0.1:" + s.startHDFS("single", dataNodes, properties...)[0]
 	s.configure(map[string]string{})
 	return s
 }
@@ -31,7 +35,7 @@ func HDFS(t testing.TB) *Server {
 // HDFSWithStandby starts the name service "pair", of two name nodes.
 func HDFSWithStandby(t testing.TB) *Server {
 	s := newServer(t)
-	ports := s.startHDFS("ha")
+	ports := s.startHDFS("ha", 1)
 	s.URL = "hdfs://pair"
 	s.configure(map[string]string{
 		"dfs.nameservices":                  "pair",
@@ -48,13 +52,26 @@ func (s *Server) StopActive() { s.tell("stop-active") }
 // PromoteStandby ends the failover.
 func (s *Server) PromoteStandby() { s.tell("promote-standby") }
 
+// StopDataNode stops one more data node. The name node takes minutes to notice.
+func (s *Server) StopDataNode() { s.tell("stop-datanode") }
+
+// Flush has Java's client add count lines of one word to a file, and hflush it. The file stays open until CloseFile.
+func (s *Server) Flush(path, word string, count int) {
+	s.tell(fmt.Sprint("hflush ", path, " ", word, " ", count))
+}
+
+// CloseFile closes a file that Flush opened.
+func (s *Server) CloseFile(path string) { s.tell("close " + path) }
+
 // startHDFS returns the name nodes' ports.
-func (s *Server) startHDFS(topology string) []string {
+func (s *Server) startHDFS(topology string, dataNodes int, properties ...string) []string {
 	source := filepath.Join(s.dir, "MiniCluster.java")
 	s.check(os.WriteFile(source, miniCluster, 0o600))
 	cmd := exec.Command("java", "-Xmx768m", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-XX:-UsePerfData",
 		"-Djava.io.tmpdir="+s.dir, "-Djava.net.preferIPv4Stack=true", "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn",
-		"-cp", filepath.Join(s.installed("hdfs"), "*"), source, filepath.Join(s.dir, "data"), topology)
+		"-Djava.security.krb5.conf="+filepath.Join(s.dir, krb5Conf), // never the machine's own
+		"-cp", filepath.Join(s.installed("hdfs"), "*"), source, filepath.Join(s.dir, "data"), topology, strconv.Itoa(dataNodes))
+	cmd.Args = append(cmd.Args, properties...)
 	commands, err := cmd.StdinPipe()
 	s.check(err)
 	stdout, err := cmd.StdoutPipe()

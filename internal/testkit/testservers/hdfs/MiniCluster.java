@@ -1,16 +1,20 @@
 import java.io.BufferedReader;
 import java.io.File;
 import java.io.InputStreamReader;
+import java.util.HashMap;
+import java.util.Map;
 import org.apache.hadoop.conf.Configuration;
+import org.apache.hadoop.fs.FSDataOutputStream;
 import org.apache.hadoop.fs.Path;
 import org.apache.hadoop.fs.permission.FsPermission;
 import org.apache.hadoop.hdfs.DistributedFileSystem;
 import org.apache.hadoop.hdfs.HdfsConfiguration;
 import org.apache.hadoop.hdfs.MiniDFSCluster;
 import org.apache.hadoop.hdfs.MiniDFSNNTopology;
+import org.apache.hadoop.security.UserGroupInformation;
 
 /**
- * Runs HDFS until its input ends. Usage: MiniCluster DIR single|ha
+ * Runs HDFS until its input ends. Usage: MiniCluster DIR single|ha DATANODES [NAME=VALUE...]
  *
  * <p>It prints the name nodes' ports on one line, and then answers each command with a line.
  */
@@ -21,7 +25,13 @@ public class MiniCluster {
     conf.setLong("dfs.blocksize", 4 << 20);
     conf.setInt("dfs.heartbeat.interval", 1);
     conf.set("dfs.datanode.hostname", "127.0.0.1");
+    for (int i = 3; i < args.length; i++) {
+      String[] property = args[i].split("=", 2);
+      conf.set(property[0], property[1]);
+    }
+    UserGroupInformation.setConfiguration(conf);
     MiniDFSCluster.Builder builder = new MiniDFSCluster.Builder(conf, new File(args[0]));
+    builder.numDataNodes(Integer.parseInt(args[2]));
     if (ha) {
       builder.nnTopology(MiniDFSNNTopology.simpleHATopology());
     }
@@ -36,8 +46,23 @@ public class MiniCluster {
     System.out.println(cluster.getNameNodePort(0) + (ha ? " " + cluster.getNameNodePort(1) : ""));
 
     BufferedReader commands = new BufferedReader(new InputStreamReader(System.in));
+    Map<String, FSDataOutputStream> open = new HashMap<>();
     for (String command; (command = commands.readLine()) != null; ) {
-      switch (command) {
+      String[] words = command.split(" ");
+      switch (words[0]) {
+        case "hflush": // PATH LINE COUNT
+          if (!open.containsKey(words[1])) {
+            open.put(words[1], fs.create(new Path(words[1])));
+          }
+          open.get(words[1]).writeBytes((words[2] + "\n").repeat(Integer.parseInt(words[3])));
+          open.get(words[1]).hflush();
+          break;
+        case "close": // PATH
+          open.remove(words[1]).close();
+          break;
+        case "stop-datanode":
+          cluster.stopDataNode(0);
+          break;
         case "stop-active":
           cluster.shutdownNameNode(0);
           break;

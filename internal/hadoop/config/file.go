@@ -11,8 +11,6 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-
-	"golang.org/x/text/encoding/htmlindex"
 )
 
 // Limits on one file together with all that it includes.
@@ -70,13 +68,7 @@ func (l *loader) read(path string) ([]byte, error) {
 
 func (l *loader) parse(path string, data []byte) error {
 	d := xml.NewDecoder(bytes.NewReader(data))
-	d.CharsetReader = func(label string, r io.Reader) (io.Reader, error) {
-		encoding, err := htmlindex.Get(label)
-		if err != nil {
-			return nil, err
-		}
-		return encoding.NewDecoder().Reader(r), nil
-	}
+	d.CharsetReader = decodeCharset
 	for isConfiguration := false; ; {
 		token, err := d.Token()
 		if element, ok := token.(xml.StartElement); ok {

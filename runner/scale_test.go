@@ -52,7 +52,7 @@ func BenchmarkScale(b *testing.B) {
 	const maps, reducers, nodes = 100_000, 1000, 100
 	splits := make([]format.Split, maps)
 	for i := range splits {
-		file := store.Info{Path: store.Local(fmt.Sprintf("/data/logs/2031/part-%06d.gz", i)), Version: "1798885562.123456789-12345678"}
+		file := format.File{Path: store.Local(fmt.Sprintf("/data/logs/2031/part-%06d.gz", i)), Version: "1798885562.123456789-12345678"}
 		splits[i].Pieces = []format.Piece{{File: file, Length: 32 << 20}}
 	}
 	for b.Loop() {

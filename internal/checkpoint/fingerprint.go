@@ -113,15 +113,15 @@ func (c *Cache) key(ctx context.Context, p *phase, spec task.Spec) (key digest, 
 	spec.Split.Pieces = slices.Clone(spec.Split.Pieces)
 	for i := range spec.Split.Pieces {
 		piece := &spec.Split.Pieces[i]
-		sum, file := digest{}, store.Info{Path: piece.File.Path, Size: piece.File.Size}
+		sum, file := digest{}, format.File{Path: piece.File.Path, Size: piece.File.Size}
 		switch {
 		case piece.Spool != "":
 			sum, err = sumFile(piece.Spool)
 		case store.Local(c.Interim).Contains(file.Path):
-			sum, err = c.sums.get(file.Path.Name, func() (digest, error) { return sumListed(ctx, c.Stores, piece.File) })
+			sum, err = c.sums.get(file.Path.Name, func() (digest, error) { return sumListed(ctx, c.Stores, piece.File.Info()) })
 		default:
 			file.Version = piece.File.Version
-			inputs = append(inputs, file)
+			inputs = append(inputs, file.Info())
 		}
 		if err != nil {
 			return digest{}, nil, err

@@ -65,6 +65,26 @@ func (c Command) WithArgs(args ...string) Command {
 	return c
 }
 
+// HasArg reports whether word is a whole argument of any stage.
+func (c Command) HasArg(word string) bool {
+	return slices.ContainsFunc(c.Stages, func(s Stage) bool { return slices.Contains(s.Args, word) })
+}
+
+// ReplaceArg returns c with another argument wherever word is one.
+func (c Command) ReplaceArg(word, with string) Command {
+	c.Stages = slices.Clone(c.Stages)
+	for i := range c.Stages {
+		s := &c.Stages[i]
+		s.Args, s.Shell = slices.Clone(s.Args), slices.Clone(s.Shell)
+		for j, arg := range s.Args {
+			if arg == word {
+				s.Args[j], s.Shell[j] = with, shellescape.Quote(with)
+			}
+		}
+	}
+	return c
+}
+
 // Masked returns c for showing: Shell has the words that mask gives for each stage's arguments.
 func (c Command) Masked(mask func(words []string) []string) Command {
 	c.Stages = slices.Clone(c.Stages)

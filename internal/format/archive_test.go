@@ -101,13 +101,12 @@ func FuzzUnpack(f *testing.F) {
 	f.Add(tarOf(f, "a", "one", "b.zip", zipOf(f, "c", "two")), "a.tar")
 	f.Add(zipOf(f, "a.gz", compress(f, codec.Gzip, "one")), "a.zip")
 	f.Fuzz(func(t *testing.T, content, name string) {
-		in := Input{Kind: Auto, MaxRecord: 1 << 20}
+		in := Input{Records: Lines, MaxRecord: 1 << 20}
 		r, err := in.newReader(t.Context(), store.New(store.Config{}))
 		must(t, err)
-		defer r.Close()
+		r.split = StreamSplit(store.Info{Path: store.Local("/" + name)}, strings.NewReader(content))
 		var out strings.Builder
-		u := unpacker{in: in, src: source{end: 1 << 20}, visit: func(src source) error { return r.feedLines(src, &out) }}
-		err = u.unpack(name, strings.NewReader(content), int64(len(content)))
+		err = r.Feed(&out, linesOnly)
 		if lines := int64(strings.Count(out.String(), "\n")); err == nil && lines != r.meter.Records.Load() {
 			t.Errorf("fed %d lines, counted %d", lines, r.meter.Records.Load())
 		}

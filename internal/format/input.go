@@ -8,9 +8,12 @@ package format
 
 import (
 	"fmt"
+	"io"
+	"io/fs"
 	"strings"
 	"sync/atomic"
 
+	"gostream/internal/format/group"
 	"gostream/internal/store"
 )
 
@@ -26,6 +29,8 @@ const (
 	FixedLength
 	SequenceFile
 	SequenceFileAsText
+	SequenceFileAsBinary
+	AvroAsText
 	Auto
 	XML
 )
@@ -40,7 +45,10 @@ type Input struct {
 	RecordLength      int
 	MaxLineLength     int // a line that reaches it, with its terminator, is skipped
 	XML               XMLMarks
-	Header            bool // every task starts with its file's first line
+	Records           RecordKind
+	Header            bool // every task starts with its file's header
+	// CutHeaded lets a CSV, VCF or SAM file be cut without Header, although a script may expect to see its start.
+	CutHeaded bool
 
 	Recursive, IgnoreSubdirs bool
 
@@ -66,18 +74,47 @@ type Split struct {
 
 // A Piece is a range of one file, with the Start and Length that Hadoop gives it.
 type Piece struct {
-	File          store.Info
+	File          File
 	Start, Length int64
-	// Packed says that the file is read through the codec or archive that its name implies.
-	Packed bool
 	// First, unless 0, is the offset of the first record, where planning had to find it.
 	First int64
-	// Header is the file's first line and an LF, in the later pieces of a job with -header.
-	Header []byte
+	// Layout is nil for a whole file that planning did not open. Its task finds out what it is.
+	Layout *Layout
 	// Spool is the local file that holds exactly this piece of a stream, and
 	// Before counts the stream's earlier records.
 	Spool  string
 	Before int64
+}
+
+// A File is the part of a store.Info that reading needs. A plan may hold a million.
+type File struct {
+	Path    store.Path
+	Size    int64
+	Version string
+	Mode    fs.FileMode
+	Sample  uint32
+}
+
+func fileOf(i store.Info) File { return File{i.Path, i.Size, i.Version, i.Mode, i.Sample} }
+
+// Info returns the file as a store opens it.
+func (f File) Info() store.Info {
+	return store.Info{Path: f.Path, Size: f.Size, Version: f.Version, Mode: f.Mode, Sample: f.Sample}
+}
+
+// A Layout is what the start of a file showed, for the pieces that do not read it. They share one.
+type Layout struct {
+	// Format is empty where the content has to be identified and decoded from its start, under Name.
+	Format formatName
+	Name   string
+	Group  group.Rule
+	// Header is the lines that -header repeats, and HeaderEnd the offset after them.
+	Header    [][]byte
+	HeaderEnd int64
+	// KeptWhole marks a file that is one piece only because it may have a header.
+	KeptWhole bool
+
+	stream io.Reader // the content of a StreamSplit
 }
 
 // Length returns the bytes of all pieces.
@@ -105,7 +142,7 @@ func (s Split) String() string {
 // A Meter counts what a Reader has read so far.
 type Meter struct {
 	Bytes        atomic.Int64 // stored bytes, which end at the split's Length
-	Records      atomic.Int64 // without the repeats of a header
+	Records      atomic.Int64 // of text, lines; without the repeats of a header
 	SkippedLines atomic.Int64 // those that reached MaxLineLength
-	OtherHeaders atomic.Int64 // files whose first line was not the task's header, and went on as data
+	OtherHeaders atomic.Int64 // files whose header was not the task's, and went on as data
 }

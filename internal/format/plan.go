@@ -3,59 +3,125 @@ package format
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"io"
 	"slices"
+	"sync"
 
-	"gostream/internal/format/scan"
+	"github.com/dustin/go-humanize"
+	"golang.org/x/sync/errgroup"
+
 	"gostream/internal/store"
 )
 
-// MaxSplits is the most map tasks that the files of one job may need.
-const MaxSplits = 1_000_000
-
 const (
-	defaultBlockSize = 32 << 20
-	minSequenceSplit = 102400 // the distance between sync marks
-	splitSlop        = 1.1    // a remainder within a tenth of a split joins the last one
+	// MaxSplits is the most map tasks that the files of one job may need.
+	MaxSplits = 1_000_000
+	// DefaultBlockSize is that of Hadoop's local file system.
+	DefaultBlockSize = 32 << 20
+
+	splitSlop = 1.1 // a remainder within a tenth of a split joins the last one
+	// parallelPlans is how many files are identified at once, which hides a remote store's delay.
+	parallelPlans = 32
 )
 
 var errTooManySplits = fmt.Errorf("the input needs more than %d map tasks; raise the split size or the lines per map", MaxSplits)
 
 // Plan cuts regular files into Hadoop's splits, and returns them in the order
-// of their task numbers: from the longest to the shortest.
+// of their task numbers: from the longest to the shortest. It reads the first
+// bytes of each file that is larger than one split, and opens no other, except
+// to count NLineInputFormat's lines.
 func (in Input) Plan(ctx context.Context, stores *store.Stores, files []store.Info) ([]Split, error) {
+	cut, err := in.cutFiles(ctx, stores, files)
+	if err != nil {
+		return nil, err
+	}
+	count := len(files) - len(cut)
+	for _, pieces := range cut {
+		count += len(pieces)
+	}
+	if count > MaxSplits && (in.Kind != CombineText || in.MaxSplit > 0) {
+		return nil, errTooManySplits
+	}
+	pieces := make([]Piece, 0, count)
+	for i := range files {
+		if several, ok := cut[i]; ok {
+			pieces = append(pieces, several...)
+		} else {
+			pieces = append(pieces, wholeFile(files[i]))
+		}
+	}
+	splits := in.combine(pieces)
+	slices.SortFunc(splits, func(a, b Split) int {
+		return cmp.Or(cmp.Compare(b.Length(), a.Length()), cmp.Compare(a.Order, b.Order))
+	})
+	return splits, nil
+}
+
+func wholeFile(file store.Info) Piece { return Piece{File: fileOf(file), Length: file.Size} }
+
+// cutFiles returns the pieces of the files that had to be opened, by their index.
+func (in Input) cutFiles(ctx context.Context, stores *store.Stores, files []store.Info) (map[int][]Piece, error) {
+	if _, err := in.newReader(ctx, stores); err != nil {
+		return nil, err
+	}
+	var total int64
+	for i := range files {
+		total += files[i].Size
+	}
+	var mu sync.Mutex
+	cut, count := map[int][]Piece{}, 0
+	plans, planning := errgroup.WithContext(ctx)
+	if plans.SetLimit(parallelPlans); in.Kind == NLine {
+		plans.SetLimit(1) // It decodes whole files, which takes memory.
+	}
+	for i := 0; i < len(files) && planning.Err() == nil; i++ {
+		size := in.splitSize(files[i], total/int64(max(1, in.Maps)))
+		if in.Kind != NLine && in.nextLength(files[i].Size, size) == files[i].Size {
+			continue
+		}
+		plans.Go(func() error {
+			pieces, err := in.cutFile(planning, stores, wholeFile(files[i]), size)
+			if err != nil {
+				return fmt.Errorf("%s: %w", files[i].Path, err)
+			}
+			mu.Lock()
+			defer mu.Unlock()
+			if cut[i], count = pieces, count+len(pieces); count > MaxSplits {
+				return errTooManySplits
+			}
+			return nil
+		})
+	}
+	return cut, cmp.Or(plans.Wait(), context.Cause(ctx))
+}
+
+// cutFile identifies a file, and has its format cut it. One that is packed stays whole.
+func (in Input) cutFile(ctx context.Context, stores *store.Stores, whole Piece, size int64) ([]Piece, error) {
 	r, err := in.newReader(ctx, stores)
 	if err != nil {
 		return nil, err
 	}
-	defer r.Close()
-	var total int64
-	for _, file := range files {
-		total += file.Size
-	}
-	var pieces []Piece
-	for _, file := range files {
-		cut, err := r.planFile(file, total/int64(max(1, in.Maps)))
-		if err != nil {
-			return nil, fmt.Errorf("%s: %w", file.Path, err)
+	pieces := []Piece{whole}
+	u := unpacker{r: r, storedOnly: in.Kind != NLine, visitArchive: func(string, source) error { return nil }}
+	u.visit = func(src source) (err error) {
+		if src.stored || src.layout.Format == textName {
+			whole.Layout = src.layout
+			pieces, err = src.layout.Format.format().plan(r, src, whole, size)
 		}
-		if pieces = append(pieces, cut...); len(pieces) > MaxSplits && (in.Kind != CombineText || in.MaxSplit > 0) {
-			return nil, errTooManySplits
-		}
+		return err
 	}
-	splits := in.group(pieces)
-	slices.SortStableFunc(splits, func(a, b Split) int { return cmp.Compare(b.Length(), a.Length()) })
-	return splits, nil
+	err = u.piece(whole)
+	return pieces, err
 }
 
-// group gives each piece a split of its own, unless the format combines them.
-func (in Input) group(pieces []Piece) []Split {
-	var splits []Split
+// combine gives each piece a split of its own, unless the class combines them.
+func (in Input) combine(pieces []Piece) (splits []Split) {
+	if in.Kind != CombineText {
+		splits = make([]Split, 0, len(pieces))
+	}
 	first, length := 0, int64(0)
-	for i, p := range pieces {
-		length += p.Length
+	for i := range pieces {
+		length += pieces[i].Length
 		if in.Kind != CombineText || in.MaxSplit > 0 && length >= in.MaxSplit || i == len(pieces)-1 {
 			splits = append(splits, Split{Pieces: pieces[first : i+1 : i+1], Order: len(splits)})
 			first, length = i+1, 0
@@ -64,126 +130,63 @@ func (in Input) group(pieces []Piece) []Split {
 	return splits
 }
 
-func (r *Reader) planFile(file store.Info, goal int64) (pieces []Piece, err error) {
-	whole, err := r.wholeFile(file)
+// splitSize is Hadoop's, given each map's even share of all input.
+func (in Input) splitSize(file store.Info, goal int64) int64 {
+	size := max(1, in.MinSplit, min(goal, cmp.Or(file.BlockSize, in.BlockSize, DefaultBlockSize)))
 	switch {
-	case err != nil:
-		return nil, err
-	case r.in.Kind == NLine && !isArchive(file.Path.Base()):
-		pieces, err = r.cutByLines(whole)
-	case whole.Packed:
-		return []Piece{whole}, nil
-	default:
-		pieces, err = r.in.cutByBytes(file, goal)
+	case in.onlySequences():
+		return max(size, minSequenceSplit)
+	case in.Kind == CombineText:
+		return cmp.Or(in.MaxSplit, max(1, file.Size))
 	}
-	switch {
-	case err != nil || len(pieces) < 2:
-	case !r.rule.CanSeek():
-		err = r.findFirstRecords(whole, pieces)
-	case r.in.hasHeader():
-		var header []byte
-		header, err = r.firstLine(whole)
-		for i := range pieces[1:] {
-			pieces[i+1].Header = header
-		}
-	}
-	return pieces, err
+	return size
 }
 
-func (in Input) cutByBytes(file store.Info, goal int64) ([]Piece, error) {
-	size := max(1, in.MinSplit, min(goal, cmp.Or(file.BlockSize, in.BlockSize, defaultBlockSize)))
-	if in.onlySequences() {
-		size = max(size, minSequenceSplit)
-	} else if in.Kind == CombineText {
-		size = cmp.Or(in.MaxSplit, max(1, file.Size))
+// nextLength returns how much of the rest of a file its next piece takes.
+func (in Input) nextLength(rest, size int64) int64 {
+	switch {
+	case in.Kind == CombineText && rest > size:
+		return min(size, rest/2)
+	case float64(rest)/float64(size) > splitSlop:
+		return size
 	}
-	if file.Size/size > MaxSplits {
+	return rest
+}
+
+func (in Input) cutByBytes(whole Piece, size int64) (pieces []Piece, err error) {
+	if whole.Length/size > MaxSplits {
 		return nil, errTooManySplits
 	}
-	var pieces []Piece
-	for start := int64(0); start < file.Size || pieces == nil; {
-		length := file.Size - start
-		switch {
-		case in.Kind == CombineText && length > size:
-			length = min(size, length/2)
-		case float64(length)/float64(size) > splitSlop:
-			length = size
-		}
-		pieces = append(pieces, Piece{File: file, Start: start, Length: length})
-		start += length
+	for p := whole; p.Start < whole.Length || pieces == nil; p.Start += p.Length {
+		p.Length = in.nextLength(whole.Length-p.Start, size)
+		pieces = append(pieces, p)
 	}
 	return pieces, nil
 }
 
-// groupLines returns the lines in an NLine task's share. A header is not one of the N.
-func (in Input) groupLines(first bool) int64 {
-	lines := min(int64(max(1, in.LinesPerMap)), scan.NoEnd)
-	if first && in.Header {
-		lines++
+// cutAnywhere is the plan of a format whose tasks find their own records in any range.
+type cutAnywhere struct{}
+
+func (cutAnywhere) plan(r *Reader, _ source, whole Piece, size int64) ([]Piece, error) {
+	return r.in.cutByBytes(whole, size)
+}
+
+// Notes returns what a user should know about how these splits were planned.
+func Notes(splits []Split) []string {
+	var kept []Piece
+	for _, split := range splits {
+		for _, p := range split.Pieces {
+			if p.Layout != nil && p.Layout.KeptWhole {
+				kept = append(kept, p)
+			}
+		}
 	}
-	return lines
-}
-
-// cutByLines makes NLineInputFormat's pieces, which start one byte early to suit the rule for lines.
-func (r *Reader) cutByLines(whole Piece) (pieces []Piece, err error) {
-	err = r.scanWhole(whole, func() error {
-		for len(pieces) <= MaxSplits {
-			p := whole
-			p.First = r.scanner.Offset()
-			lines, err := r.scanner.CopyRecords(io.Discard, r.in.groupLines(p.First == 0))
-			if err != nil || lines == 0 {
-				return err
-			}
-			p.Start = max(0, p.First-r.terminatorBytes())
-			p.Length = max(p.Start, r.scanner.Offset()-r.terminatorBytes()) - p.Start
-			pieces = append(pieces, p)
-		}
-		return errTooManySplits
-	})
-	return pieces, err
-}
-
-func (r *Reader) terminatorBytes() int64 { return int64(max(1, len(r.in.Delimiter))) }
-
-// findFirstRecords sets First by one scan of the file, where no task could find it alone.
-func (r *Reader) findFirstRecords(whole Piece, pieces []Piece) error {
-	return r.scanWhole(whole, func() error {
-		for rest := pieces[1:]; len(rest) > 0; {
-			_, offset, err := r.scanner.Next()
-			if errors.Is(err, io.EOF) {
-				offset = whole.Length
-			} else if err != nil {
-				return err
-			}
-			for ; len(rest) > 0 && rest[0].Start <= offset; rest = rest[1:] {
-				rest[0].First = offset
-			}
-		}
+	if len(kept) == 0 {
 		return nil
-	})
-}
-
-// firstLine returns a piece's first line with an LF, or nil if it has none.
-func (r *Reader) firstLine(whole Piece) (line []byte, err error) {
-	err = r.scanWhole(whole, func() error {
-		r.scanner.SetEnd(0)
-		text, _, err := r.scanner.Next()
-		if errors.Is(err, io.EOF) {
-			return nil
-		}
-		line = append(slices.Clone(text), '\n')
-		return err
-	})
-	return line, err
-}
-
-// scanWhole calls use with the scanner at the start of a file, unless that is a SequenceFile.
-func (r *Reader) scanWhole(whole Piece, use func() error) error {
-	return r.eachSource(whole, func(src source) error {
-		if src.sequence {
-			return nil
-		}
-		src.end = scan.NoEnd
-		return r.scan(src, use)
-	})
+	}
+	subject := fmt.Sprintf("%s (%s) is one map task, since it", displayName(kept[0].File.Path), humanize.IBytes(uint64(kept[0].Length)))
+	if len(kept) > 1 {
+		subject = fmt.Sprintf("%s and %d more are one map task each, since they", displayName(kept[0].File.Path), len(kept)-1)
+	}
+	return []string{subject + " may start with a header; to use more cores, add -header, -spread map, or -D mapreduce.job.maps=N"}
 }

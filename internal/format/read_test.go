@@ -316,7 +316,7 @@ func TestHadoopsSplits(t *testing.T) {
 			t.Errorf("%+v: got %s, want %s", c.in, got, c.want)
 		}
 	}
-	_, err := Input{BlockSize: 1}.Plan(f.ctx, f.stores, []store.Info{{Path: store.Local("/huge"), Size: 1 << 40}})
+	_, err := Input{BlockSize: 1}.Plan(f.ctx, f.stores, []store.Info{{Path: store.Local(f.dir + "/big"), Size: 1 << 40}})
 	wantError(t, err, "more than 1000000 map tasks")
 }
 
@@ -435,7 +435,7 @@ func BenchmarkFeed(b *testing.B) {
 
 // headerRecords is how many of a split's leading records are the header line.
 func headerRecords(in Input, split Split) int {
-	if in.hasHeader() && (split.Length() > 0 || in.Kind == NLine) {
+	if in.Header && (split.Length() > 0 || in.Kind == NLine) {
 		return 1
 	}
 	return 0

@@ -18,8 +18,7 @@ func (in Input) Schema(ctx context.Context, stores *store.Stores, files []store.
 	if err != nil {
 		return writable.Schema{}, err
 	}
-	defer r.Close()
-	if in.Kind != SequenceFile && in.Kind != Auto {
+	if !in.hasStoredTypes() {
 		return r.schema, nil
 	}
 	for i, file := range files {
@@ -27,11 +26,7 @@ func (in Input) Schema(ctx context.Context, stores *store.Stores, files []store.
 			return r.schema, fmt.Errorf("%s: the types in a stream are not known before it is read; "+
 				"save it to a file, or give a program as -mapper", file.Path)
 		}
-		whole, err := r.wholeFile(file)
-		if err != nil {
-			return r.schema, fmt.Errorf("%s: %w", file.Path, err)
-		}
-		schema, err := r.storedSchema(whole)
+		schema, err := r.storedSchema(wholeFile(file))
 		if err != nil {
 			return r.schema, err
 		}
@@ -44,11 +39,19 @@ func (in Input) Schema(ctx context.Context, stores *store.Stores, files []store.
 	return r.schema, nil
 }
 
+// hasStoredTypes reports whether only the files can tell the types of the records.
+func (in Input) hasStoredTypes() bool { return in.Kind == SequenceFile || in.Kind == Auto }
+
 // plainSchema returns the types of records that do not bring their own.
 func (in Input) plainSchema() writable.Schema {
+	if in.Records == WholeFile {
+		return writable.Schema{Key: writable.Text, Value: writable.Text}
+	}
 	switch in.Kind {
 	case Text, NLine, CombineText, Auto:
 		return writable.Schema{Key: writable.Long, Value: writable.Text}
+	case SequenceFileAsBinary:
+		return writable.Schema{Key: writable.Bytes, Value: writable.Bytes}
 	case FixedLength:
 		return writable.Schema{Key: writable.Long, Value: writable.Bytes}
 	}
@@ -59,15 +62,13 @@ func (in Input) plainSchema() writable.Schema {
 func (r *Reader) storedSchema(p Piece) (writable.Schema, error) {
 	schema := r.in.plainSchema()
 	err := r.eachSource(p, func(src source) error {
-		if r.sequence = src.sequence; r.sequence {
-			file, err := r.openSequence(src)
-			if err != nil {
-				return err
-			}
-			defer file.Close()
-			schema = file.Schema()
+		if r.first = src.layout.Format; r.first != sequenceName {
+			return errFound
 		}
-		return errFound
+		return r.opening(func(_ source, s share) error {
+			schema = s.Schema()
+			return errFound
+		})(src)
 	})
 	if err != nil && !errors.Is(err, errFound) {
 		return schema, fmt.Errorf("%s: %w", p.File.Path, err)

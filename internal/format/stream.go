@@ -15,6 +15,11 @@ import (
 	"gostream/internal/store"
 )
 
+// StreamSplit returns the split that is all of a stream, for one reading by Blocks or Feed in this process.
+func StreamSplit(file store.Info, content io.Reader) Split {
+	return Split{Pieces: []Piece{{File: fileOf(file), Layout: &Layout{Name: file.Path.Base(), stream: content}}}}
+}
+
 // CutStream reads a pipe or device to its end, and cuts it between records into
 // at least one split. Each is written to a new file in spoolDir, and handed to
 // emit as soon as it is whole. From then on its Spool is the caller's to delete.
@@ -23,14 +28,14 @@ func (in Input) CutStream(ctx context.Context, file store.Info, content io.Reade
 	if err != nil {
 		return err
 	}
-	defer r.Close()
 	order := 0
-	s := spooler{r, file, spoolDir, func(p Piece) error {
+	s := spooler{r, spoolDir, func(p Piece) error {
 		r.outside = emit(Split{Pieces: []Piece{p}, Order: order})
 		order++
 		return r.outside
 	}}
-	if err := s.cut(metered{io.NopCloser(content), r}); err != nil {
+	u := unpacker{r: r, visit: s.cut, visitArchive: func(name string, src source) error { return s.spoolWhole(src, &Layout{Name: name}) }}
+	if err := u.piece(StreamSplit(file, content).Pieces[0]); err != nil {
 		return cmp.Or(r.outside, fmt.Errorf("%s: %w", file.Path, err))
 	}
 	return nil
@@ -38,65 +43,36 @@ func (in Input) CutStream(ctx context.Context, file store.Info, content io.Reade
 
 type spooler struct {
 	*Reader
-	file store.Info
 	dir  string
 	emit func(Piece) error
 }
 
-func (s spooler) cut(content io.Reader) error {
-	name := s.file.Path.Base()
-	if isArchive(name) {
-		return s.spoolWhole(Piece{File: s.file, Packed: true}, content)
+func (s spooler) cut(src source) error {
+	format, ok := src.layout.Format.format().(scannedFormat)
+	if !ok {
+		return s.spoolWhole(src, src.layout)
 	}
-	if c, _ := packing(name); c != "" {
-		decoded, err := c.NewReader(content)
-		if err != nil {
-			return err
-		}
-		defer decoded.Close()
-		content = decoded
-	}
-	content, sequence, err := s.in.peek(content)
-	switch {
-	case err != nil:
-		return err
-	case sequence || s.in.onlySequences():
-		return s.spoolWhole(Piece{File: s.file}, content)
-	}
-	return s.spoolRecords(content)
-}
-
-func (s spooler) spoolWhole(p Piece, content io.Reader) error {
-	err := s.spool(&p, func(w io.Writer) (err error) {
-		p.Length, err = io.Copy(w, content)
-		return err
-	})
+	share, err := s.openScanned(format, src)
 	if err != nil {
 		return err
 	}
-	return s.emit(p)
-}
-
-func (s spooler) spoolRecords(content io.Reader) error {
-	s.scanner.Reset(content, 0, scan.NoEnd)
-	next := Piece{File: s.file}
-	for {
+	defer share.Close()
+	layout := src.layout
+	size := min(scan.NoEnd, max(s.in.MinSplit, cmp.Or(s.in.BlockSize, DefaultBlockSize)))
+	if s.in.keepsWhole(layout) {
+		size = scan.NoEnd
+	}
+	for next := (Piece{File: src.piece.File, Layout: layout}); ; {
 		p := next
 		err := s.spool(&p, func(w io.Writer) error {
-			var lines int64
-			if s.in.Kind == NLine {
-				lines = s.in.groupLines(p.Start == 0)
-			} else {
-				s.scanner.SetEnd(p.Start + min(scan.NoEnd, max(s.in.MinSplit, cmp.Or(s.in.BlockSize, defaultBlockSize))))
+			if share.rule.IsLines() && s.in.MaxLineLength == 0 {
+				w = &lineLimiter{Writer: w, limit: share.rule.Limit}
 			}
-			if s.rule.IsLines() && s.in.MaxLineLength == 0 {
-				w = &lineLimiter{Writer: w, limit: s.rule.Limit}
-			}
-			records, err := s.scanner.CopyRecords(w, lines)
-			next.Start, next.Before = s.scanner.Offset(), p.Before+records
+			records, err := s.in.copyPiece(w, share.scanner, layout.Group, p.Start+size)
+			next.Start, next.Before = share.scanner.Offset(), p.Before+records
 			p.Length = next.Start - p.Start
-			if err == nil && p.Start == 0 && s.in.hasHeader() {
-				next.Header, err = s.spooledHeader(p)
+			if err == nil && p.Start == 0 && layout.Format == textName && layout.Group.HasHeader() {
+				err = s.readHeader(p, layout)
 			}
 			return err
 		})
@@ -106,10 +82,27 @@ func (s spooler) spoolRecords(content io.Reader) error {
 		if err != nil {
 			return err
 		}
-		if ended, err := s.scanner.AtEnd(); ended || err != nil {
+		if ended, err := share.scanner.AtEnd(); ended || err != nil {
 			return err
 		}
 	}
+}
+
+func (s spooler) spoolWhole(src source, layout *Layout) error {
+	content, err := src.open(0)
+	if err != nil {
+		return err
+	}
+	defer content.Close()
+	p := Piece{File: src.piece.File, Layout: layout}
+	err = s.spool(&p, func(w io.Writer) (err error) {
+		p.Length, err = io.Copy(w, content)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	return s.emit(p)
 }
 
 // A lineLimiter keeps a stream without line ends from filling the disk before any task could refuse it.
@@ -127,16 +120,6 @@ func (w *lineLimiter) Write(p []byte) (int, error) {
 		w.open = len(p) - 1 - end
 	}
 	return w.Writer.Write(p)
-}
-
-// spooledHeader needs a scanner of its own, since the spooler's is in the stream.
-func (s spooler) spooledHeader(p Piece) ([]byte, error) {
-	r, err := s.in.newReader(s.ctx, nil)
-	if err != nil {
-		return nil, err
-	}
-	defer r.Close()
-	return r.firstLine(p)
 }
 
 // spool makes p's Spool and has write fill it. On failure there is no file.

@@ -32,7 +32,7 @@ func Build(r Request) (Workflow, error) {
 		j.Spread = r.Spread
 		j.CmdEnv = s.commandEnvironment(r.CmdEnv)
 		if i == 0 {
-			j.Input.Header = r.Header
+			s.records(&j.Input, r)
 		} else if s.isGiven(inputDir) {
 			s.fail("%s adds inputs, which only the first step has", s.spelling(inputDir))
 		}

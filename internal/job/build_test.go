@@ -128,7 +128,7 @@ func TestFormats(t *testing.T) {
 	j := buildStep(t, Step{InputFormat: "TextInputFormat", InputReader: "StreamXmlRecordReader,begin=<r t=,end=</r>,maxrec=10"})
 	equal(t, []any{j.Input.Kind, j.Input.XML}, []any{format.XML, format.XMLMarks{Begin: "<r t=", End: "</r>", MaxRecord: 10, Lookahead: 20}})
 	equal(t, buildStep(t, Step{InputFormat: "KeyValueTextInputFormat"}, keyValueSeparator+"=→x").Input.KeyValueSeparator, []byte("→"))
-	equal(t, buildStep(t, Step{}, minSplit+"=128m", maxSplit+"=-1").Input, format.Input{MinSplit: 128 << 20, BlockSize: 32 << 20, Maps: 1})
+	equal(t, buildStep(t, Step{}, minSplit+"=128m", maxSplit+"=-1").Input, format.Input{CutHeaded: true, MinSplit: 128 << 20, BlockSize: 32 << 20, Maps: 1})
 
 	equal(t, buildStep(t, Step{}, compressCodec+"=com.example.Unused").OutputFormat.Codec, codec.Codec(""))
 	equal(t, buildStep(t, Step{}, compress+"=TRUE", compressType+"=NONE").OutputFormat.Codec, codec.Deflate)

@@ -3,6 +3,7 @@ package job
 import (
 	"cmp"
 	"math"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -11,21 +12,29 @@ import (
 	"gostream/internal/hadoop/seqfile"
 )
 
-const defaultBlockSize = 32 << 20
+const defaultBlockSize = format.DefaultBlockSize
+
+// avroAsText comes with Avro, and so is not among Hadoop's classes.
+const avroAsText = "org.apache.avro.mapred.AvroAsTextInputFormat"
 
 func (s *settings) inputFormat(step Step) format.Input {
 	class := cmp.Or(step.InputFormat, "TextInputFormat")
+	if class == avroAsText {
+		class = withoutPackage(class)
+	}
 	in := format.Input{
 		Kind: chooseClass(s, "-inputformat", class, map[string]format.InputKind{
-			"TextInputFormat":               format.Text,
-			"KeyValueTextInputFormat":       format.KeyValue,
-			"StreamInputFormat":             format.KeyValue, // unless it is given a reader
-			"NLineInputFormat":              format.NLine,
-			"CombineTextInputFormat":        format.CombineText,
-			"FixedLengthInputFormat":        format.FixedLength,
-			"SequenceFileInputFormat":       format.SequenceFile,
-			"SequenceFileAsTextInputFormat": format.SequenceFileAsText,
-			"AutoInputFormat":               format.Auto,
+			"TextInputFormat":                 format.Text,
+			"KeyValueTextInputFormat":         format.KeyValue,
+			"StreamInputFormat":               format.KeyValue, // unless it is given a reader
+			"NLineInputFormat":                format.NLine,
+			"CombineTextInputFormat":          format.CombineText,
+			"FixedLengthInputFormat":          format.FixedLength,
+			"SequenceFileInputFormat":         format.SequenceFile,
+			"SequenceFileAsTextInputFormat":   format.SequenceFileAsText,
+			"SequenceFileAsBinaryInputFormat": format.SequenceFileAsBinary,
+			"AvroAsTextInputFormat":           format.AvroAsText,
+			"AutoInputFormat":                 format.Auto,
 		}),
 		Delimiter:     s.separator(recordDelimiter, ""),
 		MaxLineLength: s.atLeast(maxLineLength, 0, 0),
@@ -33,8 +42,9 @@ func (s *settings) inputFormat(step Step) format.Input {
 		IgnoreSubdirs: s.boolean(ignoreSubdirs, false),
 		MinSplit:      s.size(minSplit, 0),
 		MaxSplit:      s.size(maxSplit, 0),
-		BlockSize:     max(s.size(blockSize, defaultBlockSize), 1),
+		BlockSize:     max(s.size(blockSize, format.DefaultBlockSize), 1),
 		Maps:          s.atLeast(jobMaps, 1, 1),
+		CutHeaded:     slices.ContainsFunc([]string{minSplit, maxSplit, blockSize, jobMaps}, s.isGiven),
 	}
 	if step.InputReader != "" || simpleName(class) == "StreamInputFormat" && s.word(readerClass) != "" {
 		in.Kind, in.XML = format.XML, s.xmlMarks(step.InputReader)
@@ -52,6 +62,18 @@ func (s *settings) inputFormat(step Step) format.Input {
 		}
 	}
 	return in
+}
+
+// records applies the options that concern the first step's input.
+func (s *settings) records(in *format.Input, r Request) {
+	kind, err := format.ParseRecordKind(r.Records)
+	if err != nil {
+		s.fail("-records: %w", err)
+	}
+	in.Records, in.Header, in.CutHeaded = kind, r.Header, in.CutHeaded || r.Site.AsHadoop
+	if err := in.CheckRecords(); err != nil {
+		s.fail("%w", err)
+	}
 }
 
 // xmlMarks reads -inputreader 'CLASS,NAME=VALUE,...', each part of which sets a property.

@@ -4,11 +4,12 @@ import "gostream/sort"
 
 // A Request is a command line sorted by option, with every value as it was typed.
 type Request struct {
-	Site   Site
-	Steps  []Step
-	Inputs []string // of the first step
-	Header bool     // the Inputs start with a header line
-	Output string   // of the last step
+	Site    Site
+	Steps   []Step
+	Inputs  []string // of the first step
+	Header  bool     // the Inputs start with a header
+	Records string   // what a record of the Inputs is
+	Output  string   // of the last step
 
 	CmdEnv                    []string
 	File, Files, Archives     []string

@@ -30,6 +30,9 @@ func (p *Plan) shareMemory(ctx context.Context, files []store.Info) (err error) 
 	if p.first, err = p.cut(ctx, p.jobs()[0], files); err != nil {
 		return err
 	}
+	for _, note := range format.Notes(p.first.Splits) {
+		p.Options.Observer.Note(note)
+	}
 	r.PlanMemory = p.first.memory()
 	if p.Budget = task.NewBudget(r); p.Budget.Excess > 0 {
 		p.Options.Observer.Warn(fmt.Sprintf("the list of %d map tasks takes %dM more than -memory leaves for it; raise -memory by that much, or give fewer files",

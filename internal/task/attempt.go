@@ -107,6 +107,13 @@ func (a *attempt) runProgram(ctx context.Context, role Role, feed func(io.Writer
 		a.dir, a.env = dir, withSlot(a.Environment(dir), a.slot)
 	}
 	c := a.Step.Commands[role]
+	if a.Step.TakesPath(role) {
+		var err error
+		if c, err = a.mapperWithPath(ctx); err != nil {
+			return err
+		}
+		feed = feedNothing
+	}
 	outcome, err := pipes.Process{
 		Programs: c.Programs(), Dir: a.dir.Work, Env: a.env, Watchdog: a.host.watchdog, Mark: mark(a.dir.Output),
 		Feed: feed, Drain: drain, Failed: a.programFailed,

@@ -22,7 +22,7 @@ func signatures() []signature {
 		// A tar starts with its first file's name, which may be any other signature.
 		{"tar", at(257, "ustar\x00", "ustar  \x00"), tarArchive},
 		{"utf-32", at(0, "\xff\xfe\x00\x00", "\x00\x00\xfe\xff"), binary("UTF-32 text")},
-		{"utf-16", at(0, "\xff\xfe", "\xfe\xff"), Type{Kind: UTF16, Name: "UTF-16 text"}},
+		{"utf-16", both(at(0, "\xff\xfe", "\xfe\xff"), mayBeUTF16), Type{Kind: UTF16, Name: "UTF-16 text"}},
 		{"gzip", at(0, "\x1f\x8b\x08"), compressed(codec.Gzip)},
 		{"zstd", at(0, "\x28\xb5\x2f\xfd"), compressed(codec.Zstd)},
 		{"bzip2", isBZip2, compressed(codec.BZip2)},
@@ -77,6 +77,12 @@ func holds(text string) func([]byte) bool {
 
 func both(a, b func([]byte) bool) func([]byte) bool {
 	return func(head []byte) bool { return a(head) && b(head) }
+}
+
+// mayBeUTF16 tells it from lines of single bytes that happen to start like its
+// mark: they have no NUL, which UTF-16 has in every line end.
+func mayBeUTF16(head []byte) bool {
+	return bytes.IndexByte(head, 0) >= 0 || len(head)%2 == 0 && (len(head) == HeadBytes || head[len(head)-1] != '\n')
 }
 
 // isBZip2 looks past the header and the block's magic number, which are all

@@ -1,5 +1,5 @@
 // Package scan cuts a stream of bytes into records: lines, delimited text,
-// fixed lengths, or the text between two marks.
+// fixed lengths, the text between two marks, or WARC records.
 //
 // A scanner reads the share of one split. Shares follow Hadoop's rules of
 // ownership, and together hold exactly the records of one scan from the start.
@@ -21,11 +21,12 @@ type Rule struct {
 	Delimiter []byte // ends a record in place of those
 	Length    int    // of every record
 	Marks     *Marks
+	WARC      bool
 	Limit     int // the longest record
 }
 
 // IsText reports whether records are lines or delimited.
-func (r Rule) IsText() bool { return r.Length == 0 && r.Marks == nil }
+func (r Rule) IsText() bool { return r.Length == 0 && r.Marks == nil && !r.WARC }
 
 // IsLines reports whether records are lines.
 func (r Rule) IsLines() bool { return r.IsText() && len(r.Delimiter) == 0 }
@@ -72,6 +73,8 @@ type Scanner struct {
 	// more, terminator included. Skipped counts them.
 	MaxLine int
 	Skipped int64
+	// WholeLines makes WriteLines end each block with a line, however long that is.
+	WholeLines bool
 }
 
 // New returns a scanner that needs Reset or Seek to start, and Release at the end.
@@ -115,6 +118,8 @@ func (s *Scanner) Next() (text []byte, offset int64, err error) {
 	switch {
 	case s.rule.Marks != nil:
 		offset, err = s.nextMarked()
+	case s.rule.WARC:
+		offset, err = s.nextWARC()
 	case s.rule.Length > 0:
 		offset, err = s.nextFixed()
 	default:
@@ -124,10 +129,16 @@ func (s *Scanner) Next() (text []byte, offset int64, err error) {
 		return nil, offset, err
 	}
 	if s.current[1]-s.current[0] > s.rule.Limit {
-		return nil, offset, s.tooLong(offset)
+		return nil, offset, s.TooLong(offset)
 	}
 	return s.buf[s.current[0]:s.current[1]], offset, nil
 }
+
+// Unread goes back to the record that Next has just returned with this offset.
+func (s *Scanner) Unread(offset int64) { s.pos = int(offset - s.base) }
+
+// Limit returns the length of the longest record.
+func (s *Scanner) Limit() int { return s.rule.Limit }
 
 // WithHeadroom returns the last record with Headroom bytes before it, which
 // the caller may overwrite. A huge record can thus get its key without a copy.
@@ -192,6 +203,24 @@ func (s *Scanner) CopyRecords(w io.Writer, most int64) (records int64, err error
 	return records, s.copyRead()
 }
 
+// CopyUntil is CopyRecords up to the first record at which stop holds, which stays unread.
+func (s *Scanner) CopyUntil(w io.Writer, stop func(text []byte, offset int64) bool) (records int64, err error) {
+	s.copyTo, s.copied = w, s.pos
+	defer func() { s.copyTo = nil }()
+	for ; ; records++ {
+		text, offset, err := s.Next()
+		switch {
+		case err == nil && !stop(text, offset):
+			continue
+		case err == nil:
+			s.Unread(offset)
+		case !errors.Is(err, io.EOF):
+			return records, err
+		}
+		return records, s.copyRead()
+	}
+}
+
 func (s *Scanner) copyRead() error {
 	if s.copyTo == nil {
 		return nil
@@ -217,7 +246,7 @@ func (s *Scanner) hold(n int) error {
 func (s *Scanner) fill() error {
 	held := len(s.unread())
 	if held > s.rule.Limit+windowBytes {
-		return s.tooLong(s.Offset())
+		return s.TooLong(s.Offset())
 	}
 	crowded := cap(s.buf)-len(s.buf) < peekBytes
 	if crowded || held < peekBytes {
@@ -243,7 +272,8 @@ func (s *Scanner) fill() error {
 	return nil
 }
 
-func (s *Scanner) tooLong(offset int64) error {
+// TooLong returns the error for a record at offset that exceeds the limit.
+func (s *Scanner) TooLong(offset int64) error {
 	return fmt.Errorf("at byte %d: %w", offset, &record.TooLongError{Limit: s.rule.Limit})
 }
 

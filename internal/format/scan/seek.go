@@ -7,7 +7,7 @@ import (
 
 // CanSeek reports whether Seek can tell where records start from the bytes
 // near a split. If not, only a scan from the start of the file can.
-func (r Rule) CanSeek() bool { return r.Marks == nil || r.Marks.canSeek() }
+func (r Rule) CanSeek() bool { return !r.WARC && (r.Marks == nil || r.Marks.canSeek()) }
 
 // Seek starts on the share of the split [start, end) of a file. The caller
 // closes the stream that it returns.

@@ -120,8 +120,8 @@ func (s *Scanner) find(c byte, next *int64, from int) int {
 }
 
 // WriteLines hands the rest of the share to write in large blocks, with every
-// line ended by LF alone, and with the number of lines that end in each. A
-// long line passes through in pieces. The rule must be IsLines, without MaxLine.
+// line ended by LF alone, and with the number of lines that end in each. Without
+// WholeLines, a line may pass in pieces. The rule must be IsLines, without MaxLine.
 func (s *Scanner) WriteLines(write func(block []byte, lines int) error) error {
 	if s.Offset() == 0 {
 		if err := s.hold(len(byteOrderMark)); err != nil {
@@ -143,11 +143,14 @@ func (s *Scanner) WriteLines(write func(block []byte, lines int) error) error {
 			rest = bytes.IndexByte(block, '\n')
 		}
 		if open += rest; open > s.rule.Limit {
-			return s.tooLong(openAt)
+			return s.TooLong(openAt)
 		}
 		if lines > 0 {
 			open = len(block) - 1 - bytes.LastIndexByte(block, '\n')
 			openAt = end - int64(open)
+		}
+		if s.WholeLines && open > 0 {
+			block, lines, open = append(block[:len(block):len(block)], '\n'), lines+1, 0
 		}
 		return write(block, lines)
 	})
@@ -174,6 +177,17 @@ func (s *Scanner) blocks(emit func(block []byte) error) error {
 		if !done {
 			block = bytes.TrimSuffix(block, []byte{'\r'})
 		}
+		if !done && s.WholeLines {
+			if block = block[:afterLastLineEnd(block)]; len(block) == 0 {
+				if _, _, err := s.holdRecord(); err != nil {
+					return err
+				}
+				if at, size := s.terminator(0); at >= 0 {
+					block = s.unread()[:at+size]
+				}
+			}
+			done = s.Offset()+int64(len(block)) > s.last
+		}
 		s.pos += len(block)
 		if len(block) > 0 {
 			if err := emit(block); err != nil {
@@ -182,6 +196,11 @@ func (s *Scanner) blocks(emit func(block []byte) error) error {
 		}
 	}
 	return nil
+}
+
+func afterLastLineEnd(block []byte) int {
+	end := bytes.LastIndexByte(block, '\n') + 1
+	return end + bytes.LastIndexByte(block[end:], '\r') + 1
 }
 
 func countLineEnds(block []byte) int {

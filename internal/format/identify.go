@@ -1,0 +1,111 @@
+package format
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"io"
+	"path"
+	"strings"
+
+	"gostream/internal/codec"
+	"gostream/internal/format/content"
+	"gostream/internal/format/group"
+	"gostream/internal/hadoop/seqfile"
+)
+
+// kindsByExtension holds the names that say what a record is.
+var kindsByExtension = map[string]RecordKind{
+	".csv": "csv", ".tsv": "tsv", ".vcf": "vcf", ".sam": "sam", ".fastq": "fastq", ".fq": "fastq",
+	".fasta": "fasta", ".fa": "fasta", ".fna": "fasta", ".faa": "fasta", ".ffn": "fasta",
+	".warc": "warc", ".wet": "warc", ".wat": "warc", ".parquet": "parquet", ".avro": "avro",
+}
+
+// identify says what a file is, and what name is left of it once it is decoded.
+// A signature beats the name; a name beats what is merely not known to be packed.
+func (in Input) identify(name string, head []byte) (found content.Type, inner string) {
+	const versioned = 4 // "SEQ" and a version, which text does not have
+	if in.readsSequences() && len(head) >= versioned && seqfile.IsSequenceFile(head) {
+		return content.Type{Kind: content.SequenceFile}, name
+	}
+	found, name = content.Identify(head), strings.ToLower(name)
+	named, inner := codec.Unpacked(name)
+	extension := path.Ext(name)
+	switch {
+	case found.Kind != content.Text && found.Kind != content.UTF16 && found.Kind != content.Binary:
+	case named != "":
+		found = content.Type{Kind: content.Compressed, Codec: named}
+	case extension == ".tar":
+		found = content.Type{Kind: content.Tar}
+	case extension == ".zip":
+		found = content.Type{Kind: content.Zip}
+	case in.Kind == FixedLength:
+		found = content.Type{} // Any bytes may start such a record.
+	}
+	return found, inner
+}
+
+// layoutOf chooses the format of content that needs no more decoding, or refuses it.
+func (in Input) layoutOf(name string, found content.Type, head []byte) (*Layout, error) {
+	switch {
+	case in.onlySequences(), in.Kind == Auto && found.Kind == content.SequenceFile:
+		return &Layout{Format: sequenceName}, nil
+	case in.Kind == FixedLength:
+		return &Layout{Format: fixedName}, nil
+	case in.Kind == AvroAsText:
+		return &Layout{Format: avroName}, nil
+	}
+	kind, own := in.Records, RecordKind(found.Records)
+	switch found.Kind {
+	case content.Parquet:
+		own = "parquet"
+	case content.Avro:
+		own = "avro"
+	}
+	if kind == "" && in.readsLines() && len(in.Delimiter) == 0 {
+		if kind = kindsByExtension[path.Ext(name)]; kind == "" || found.Kind != content.Text {
+			kind = own
+		}
+	}
+	if found.Kind != content.Text && kind != Lines && (own == "" || kind != own) {
+		return nil, refusal(found)
+	}
+	if in.Kind == XML {
+		return &Layout{Format: xmlName}, nil
+	}
+	layout, _ := cmp.Or(kind, Lines).layout()
+	layout.Group.Header = in.Header
+	if layout.Group.Kind == group.CSV && layout.Group.Separator == 0 {
+		layout.Group.Separator = group.Separator(head)
+	}
+	return &layout, nil
+}
+
+func refusal(found content.Type) error {
+	way := "give each file to a program that reads it, with -records file -mapper 'PROGRAM {}'"
+	switch found.Kind {
+	case content.SequenceFile:
+		way = "add -inputformat SequenceFileAsTextInputFormat"
+	case content.Parquet, content.Avro:
+		way = "leave out the options that say what a record is, and each row is a line of JSON"
+	}
+	return fmt.Errorf("it is %s, not text\n%s; or take its bytes as lines with -records lines", found.Name, way)
+}
+
+// peek returns the first bytes of r, and a reader of all of them. An error in
+// reading comes from that reader, in its place. enough may end the wait early.
+func peek(r io.Reader, enough func(head []byte) bool) (head []byte, all io.Reader) {
+	head = make([]byte, 0, content.HeadBytes)
+	for len(head) < cap(head) && !enough(head) {
+		n, err := r.Read(head[len(head):cap(head)])
+		if head = head[:len(head)+n]; err != nil {
+			r = endedReader{err}
+			break
+		}
+	}
+	return head, io.MultiReader(bytes.NewReader(head), r)
+}
+
+type endedReader struct{ err error }
+
+func (r endedReader) Read([]byte) (int, error) { return 0, r.err }

@@ -1,0 +1,128 @@
+package format
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"path"
+
+	"gostream/internal/codec"
+	"gostream/internal/format/archive"
+	"gostream/internal/format/content"
+)
+
+// maxNesting is the most archives, and the most codecs around one file. It stops a file that holds itself.
+const maxNesting = 4
+
+// An unpacker identifies content and takes off its codecs and archives, until it has sources to visit.
+type unpacker struct {
+	r     *Reader
+	visit func(source) error
+	// visitArchive, unless nil, is given an archive in place of its members.
+	visitArchive func(name string, src source) error
+	// storedOnly leaves out whatever would have to be decoded.
+	storedOnly       bool
+	archives, codecs int
+}
+
+func (u unpacker) piece(p Piece) error {
+	src, name := u.r.storedSource(p), p.File.Path.Base()
+	switch {
+	case u.r.in.Records == WholeFile:
+		src.layout = &Layout{Format: fileName}
+		return u.visit(src)
+	case p.Layout == nil:
+	case p.Layout.Format != "":
+		return u.visit(src)
+	default:
+		name = p.Layout.Name
+	}
+	stream, err := src.open(0)
+	if err != nil {
+		return err
+	}
+	defer stream.Close()
+	return u.unpack(name, stream, src)
+}
+
+// unpack goes on with src's bytes, of which stream is open at the start.
+func (u unpacker) unpack(name string, stream io.Reader, src source) error {
+	in := u.r.in
+	head, stream := peek(stream, func(head []byte) bool {
+		// Lines that are tasks must not wait in a slow pipe for the ones after them.
+		return in.Kind == NLine && IsStream(src.piece.File.Info()) && bytes.HasSuffix(head, []byte{'\n'}) && content.Identify(head) == content.Type{}
+	})
+	if src.stored {
+		src.open = reusing(stream, src.open)
+	} else {
+		src.open = once(stream)
+	}
+	found, inner := in.identify(name, head)
+	switch found.Kind {
+	case content.Compressed, content.UTF16:
+		return u.decode(found, inner, stream, src)
+	case content.Tar, content.Zip:
+		return u.walk(found, name, stream, src)
+	}
+	layout, err := in.layoutOf(inner, found, head)
+	if err != nil {
+		return err
+	}
+	if src.layout != nil {
+		layout.Header = src.layout.Header
+	}
+	src.layout = layout
+	return u.visit(src)
+}
+
+func (u unpacker) decode(found content.Type, name string, stream io.Reader, src source) error {
+	if u.storedOnly {
+		return nil
+	} else if u.codecs++; u.codecs > maxNesting {
+		return fmt.Errorf("it is compressed more than %d times over; unpack it first", maxNesting)
+	}
+	src.stored, src.size = false, unknownSize
+	if found.Kind == content.UTF16 {
+		return u.unpack(name, content.DecodeUTF16(stream), src)
+	}
+	decoded, err := u.newDecoder(found.Codec, stream, src)
+	if err != nil {
+		return err
+	}
+	defer decoded.Close()
+	return u.unpack(name, decoded, src)
+}
+
+// newDecoder lets tasks take turns with the memory for large windows, where no other decoder is open to hold up those that have it.
+func (u unpacker) newDecoder(c codec.Codec, stream io.Reader, src source) (io.ReadCloser, error) {
+	if u.codecs == 1 && u.archives == 0 && u.r.split.Pieces != nil && !IsStream(src.piece.File.Info()) {
+		return c.NewWaitingReader(u.r.ctx, stream)
+	}
+	return c.NewReader(stream)
+}
+
+func (u unpacker) walk(found content.Type, name string, stream io.Reader, src source) error {
+	if u.visitArchive != nil {
+		return u.visitArchive(name, src)
+	} else if u.archives++; u.archives > maxNesting {
+		return fmt.Errorf("archives lie more than %d deep in one another; unpack them first", maxNesting)
+	}
+	u.codecs = 0
+	member := func(name string, stream io.Reader, size int64) error {
+		inner := source{piece: src.piece, member: path.Join(src.member, name), size: size, end: src.end, aligned: true}
+		if err := u.unpack(name, stream, inner); err != nil {
+			return fmt.Errorf("%s: %w", name, err)
+		}
+		return nil
+	}
+	if found.Kind == content.Tar {
+		return archive.WalkTar(stream, member)
+	}
+	held, err := u.r.held(src, "a zip")
+	if err != nil {
+		return err
+	}
+	file := archive.ReaderAt{Open: held.open}
+	defer file.Close()
+	return archive.WalkZip(&file, held.size, member)
+}

@@ -177,6 +177,9 @@ func (l *lister) addSubdir(dir store.Info) error {
 
 // addFound adds a file that the user did not name. A pipe among those may have no writer, and the job would wait for ever.
 func (l *lister) addFound(file store.Info) error {
+	if strings.HasSuffix(file.Path.Name, ".lzo.index") {
+		return nil // Hadoop keeps the offsets of an lzop file's blocks beside it
+	}
 	if file.Mode.Type() == fs.ModeNamedPipe {
 		return fmt.Errorf("Not a file: %s is a named pipe; move it away, or to read it give it an -input of its own", file.Path)
 	}

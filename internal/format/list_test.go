@@ -10,7 +10,7 @@ import (
 
 func TestList(t *testing.T) {
 	f := newFolder(t)
-	for _, name := range []string{"in/b", "in/a", "in/_meta", "in/.dot", "in/_logs/x", "tree/top", "tree/sub/deep", "odd[1]", "odd1", "dir{a}/x", "dira/y", "broken/ok"} {
+	for _, name := range []string{"in/b", "in/a", "in/a.lzo.index", "in/_meta", "in/.dot", "in/_logs/x", "tree/top", "tree/sub/deep", "odd[1]", "odd1", "dir{a}/x", "dira/y", "broken/ok"} {
 		f.write(t, name, "")
 	}
 	must(t, syscall.Mkfifo("fifo", 0o666))

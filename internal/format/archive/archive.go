@@ -14,9 +14,6 @@ import (
 // A Visitor is given each file in turn. Its error ends the walk, and is returned as it is.
 type Visitor func(name string, content io.Reader, size int64) error
 
-// IsHidden is store.IsHidden.
-func IsHidden(base string) bool { return store.IsHidden(base) }
-
 // isData reports whether no part of a member's path is hidden.
 func isData(name string) bool {
 	for part := range strings.SplitSeq(name, "/") {

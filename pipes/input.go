@@ -29,6 +29,8 @@ type input struct {
 	smallWrites int           // in this window, that filled the pipe
 	refillPause time.Duration // between tries at a full pipe; 0 to wait in the poller
 
+	allowance allowance // see AwaitRoom
+
 	// The state of a Write lives here, so that it allocates nothing.
 	rest []byte
 	err  error

@@ -20,19 +20,14 @@ type Cluster interface {
 }
 
 // startExecutor returns what runs the plan's attempts, and how to stop that once none is running.
-func startExecutor(ctx context.Context, p *plan.Plan, cluster Cluster) (executor schedule.Executor, stop func(), err error) {
+func startExecutor(ctx context.Context, p *plan.Plan, host *task.Host, cluster Cluster) (executor schedule.Executor, stop func(), err error) {
 	observer := p.Options.Observer
-	host, err := task.NewHost(p.Budget, p.Stores, p.Scratch)
-	if err != nil {
-		return nil, nil, err
-	}
-	executor, stop = host, func() { host.Close() }
+	executor, stop = host, func() {}
 	if cluster != nil {
 		executor, stop = cluster, func() {
 			if err := cluster.Close(); err != nil {
 				observer.Warn(err.Error())
 			}
-			host.Close()
 		}
 		err = cluster.Start(ctx, p.Site, observer.Note)
 	}
@@ -44,6 +39,18 @@ func startExecutor(ctx context.Context, p *plan.Plan, cluster Cluster) (executor
 		return nil, nil, err
 	}
 	return executor, stop, nil
+}
+
+// slots is how many attempts the executor can run, if nodes that are yet to join double those it has.
+func slots(e schedule.Executor) (total int) {
+	nodes, joining := e.Nodes()
+	for _, n := range nodes {
+		total += n.Slots
+	}
+	if joining != nil {
+		return 2 * max(total, 1)
+	}
+	return total
 }
 
 // checkpointed is an Executor that reuses what it can.

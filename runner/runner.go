@@ -12,6 +12,7 @@ import (
 	"gostream/internal/plan"
 	"gostream/internal/schedule"
 	"gostream/internal/status"
+	"gostream/internal/task"
 )
 
 // Config is what a plan is executed with.
@@ -87,7 +88,12 @@ func (r *Runner) run(ctx context.Context, stdout *stdout, summary *status.Summar
 		outputs[i] = output
 		defer output.Close()
 	}
-	executor, stop, err := startExecutor(ctx, p, r.config.Cluster)
+	host, err := task.NewHost(p.Budget, p.Stores, p.Scratch)
+	if err != nil {
+		return err
+	}
+	defer host.Close()
+	executor, stop, err := startExecutor(ctx, p, host, r.config.Cluster)
 	if err != nil {
 		return err
 	}
@@ -95,7 +101,7 @@ func (r *Runner) run(ctx context.Context, stdout *stdout, summary *status.Summar
 
 	files := &taskFiles{plan: p}
 	for i, step := range p.Steps {
-		tasks, err := p.Tasks(ctx, step)
+		tasks, err := p.Tasks(ctx, step, slots(executor))
 		if err == nil && i > 0 {
 			err = outputs[i-1].(commit.Interim).Verify(ctx)
 		}
@@ -103,7 +109,7 @@ func (r *Runner) run(ctx context.Context, stdout *stdout, summary *status.Summar
 			return err
 		}
 		s := newStepRun(p, tasks, executor, outputs[i], stdout)
-		if err := r.runStep(ctx, s, executor, files, summary); err != nil {
+		if err := r.runStep(ctx, s, host, executor, files, summary); err != nil {
 			return err
 		}
 		if i > 0 {
@@ -120,11 +126,11 @@ func (r *Runner) run(ctx context.Context, stdout *stdout, summary *status.Summar
 }
 
 // runStep runs a step up to its published output, and adds it to the summary.
-func (r *Runner) runStep(ctx context.Context, s *stepRun, executor schedule.Executor, files *taskFiles, summary *status.Summary) error {
+func (r *Runner) runStep(ctx context.Context, s *stepRun, host *task.Host, executor schedule.Executor, files *taskFiles, summary *status.Summary) error {
 	s.setback = func(e *schedule.AttemptError) { reportSetback(r.plan.Options.Observer, r.config.Diagnoser, e) }
 	r.plan.Options.Observer.StepStarted(s.tasks.Shared.Number, s.tasks.Step.JobID)
 	r.current.Store(s)
-	err := s.run(ctx, r.config.Stdin)
+	err := s.run(ctx, host, r.config.Stdin)
 	summary.Failure = explain(ctx, r.config.Diagnoser, executor, err, s.sorted)
 	s.close()
 	if err == nil {

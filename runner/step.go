@@ -13,6 +13,7 @@ import (
 	"gostream/internal/schedule"
 	"gostream/internal/shuffle"
 	"gostream/internal/status"
+	"gostream/internal/store"
 	"gostream/internal/task"
 )
 
@@ -22,6 +23,8 @@ type stepRun struct {
 	tasks     *plan.Tasks
 	output    commit.Output
 	shuffle   shuffle.Shuffle // nil without reducers
+	decoder   *decoder        // nil unless maps are spread
+	joiner    *joiner         // the same, and then nil with reducers
 	scheduler *schedule.Scheduler
 	stdout    *stdout
 	setback   func(*schedule.AttemptError)
@@ -39,20 +42,30 @@ func newStepRun(p *plan.Plan, tasks *plan.Tasks, executor schedule.Executor, out
 	if tasks.NewShuffle != nil {
 		s.shuffle = tasks.NewShuffle()
 	}
+	if tasks.Stretches != nil {
+		s.decoder = &decoder{plan: p, tasks: tasks, results: s.results, unread: map[store.Path]int64{}}
+	}
 	s.scheduler = schedule.New(schedule.Config{
 		Executor: executor, Client: s, JobID: tasks.Step.JobID,
-		Maps: tasks.Step.Maps, Reduces: tasks.Step.Reduces, Reducers: j.Reducers, Burst: tasks.Step.Burst,
+		Maps: tasks.Step.Maps, Reduces: tasks.Step.Reduces, Reducers: j.Reducers, Burst: tasks.Step.Burst, Spread: tasks.Step.SpreadMaps,
 	})
 	return s
 }
 
 // run returns when all tasks have been committed, or none is running any more.
-func (s *stepRun) run(ctx context.Context, stdin io.Reader) error {
+func (s *stepRun) run(ctx context.Context, host *task.Host, stdin io.Reader) error {
 	ctx, stop := context.WithCancel(ctx)
-	streams := streamCutter{plan: s.plan, tasks: s.tasks, stdin: stdin}
+	if s.decoder != nil && s.shuffle == nil {
+		s.startJoiner(ctx, host)
+		defer s.joiner.part.Abort()
+	}
+	streams := streamCutter{plan: s.plan, tasks: s.tasks, decoder: s.decoder, stdin: stdin}
 	arrivals := streams.start(ctx)
 	s.scheduler.Expect(arrivals)
 	err := s.runTasks(ctx, arrivals != nil)
+	if err == nil && s.joiner != nil {
+		err = s.finishJoiner(ctx)
+	}
 	stop()
 	if err != nil {
 		s.stdout.abandon()
@@ -65,7 +78,7 @@ func (s *stepRun) run(ctx context.Context, stdin io.Reader) error {
 func (s *stepRun) runTasks(ctx context.Context, streaming bool) error {
 	s.scheduler.Submit(s.tasks.Maps())
 	// Behind the last map in the queue, a reducer takes a slot that would be idle, and starts up meanwhile.
-	early := s.shuffle != nil && s.shuffle.Overlaps() && !streaming
+	early := s.shuffle != nil && s.shuffle.Overlaps() && !streaming && !s.tasks.Step.SpreadMaps
 	if early {
 		s.scheduler.Submit(s.tasks.Reduces())
 	}
@@ -104,9 +117,12 @@ func (s *stepRun) Prepare(spec task.Spec) (task.Spec, *task.Live) {
 	if a.Kind == status.Reduce {
 		spec.Source = s.shuffle.Source(a.Task)
 	}
-	if s.writesPart(a.Kind) {
+	switch {
+	case s.joiner != nil:
+		spec.Part = task.Part{Path: s.tasks.Step.Spool.Join(a.ID()), Private: true, Temporary: true, Spooled: true}
+	case s.writesPart(a.Kind):
 		spec.Part = s.output.Part(a, s.partName(a), s.tasks.Step.Rivals())
-	} else {
+	default:
 		spec.Sink = s.shuffle.Sink(a)
 	}
 	return spec, &task.Live{Stdout: s.stdout, Warn: observer.Warn, Stderr: func(lines []byte) { observer.Stderr(a, lines) }}
@@ -114,32 +130,47 @@ func (s *stepRun) Prepare(spec task.Spec) (task.Spec, *task.Live) {
 
 // Commit implements schedule.Client.
 func (s *stepRun) Commit(ctx context.Context, spec task.Spec, result *task.Result) (join *task.Spec, err error) {
+	s.releaseInput(ctx, spec, result)
+	switch a := spec.Attempt; {
+	case s.joiner != nil:
+		err = s.joiner.add(ctx, spec, result)
+	case s.writesPart(a.Kind):
+		err = s.commitPart(ctx, spec, result)
+	case result != nil:
+		if due := s.shuffle.Commit(a, result.Shuffled); due != nil {
+			join = &task.Spec{Join: due}
+		}
+	}
+	if err != nil || result == nil {
+		return nil, err
+	}
+	return join, s.results.add(spec.Attempt, result)
+}
+
+func (s *stepRun) commitPart(ctx context.Context, spec task.Spec, result *task.Result) error {
+	var written task.Part
+	if result != nil && result.WrotePart {
+		written = spec.Part
+	}
+	if err := s.output.Commit(ctx, spec.Attempt, s.partName(spec.Attempt), written); err != nil {
+		return fmt.Errorf("commit %s: %w", spec.Attempt, err)
+	}
+	return nil
+}
+
+// releaseInput removes the temporary files that a finished task has read.
+func (s *stepRun) releaseInput(ctx context.Context, spec task.Spec, result *task.Result) {
 	for _, piece := range spec.Split.Pieces {
 		if piece.Spool != "" {
 			os.Remove(piece.Spool)
 		}
 	}
-	a := spec.Attempt
-	if s.writesPart(a.Kind) {
-		var written task.Part
-		if result != nil && result.WrotePart {
-			written = spec.Part
-		}
-		if err := s.output.Commit(ctx, a, s.partName(a), written); err != nil {
-			return nil, fmt.Errorf("commit %s: %w", a, err)
-		}
-	} else if result != nil {
-		if due := s.shuffle.Commit(a, result.Shuffled); due != nil {
-			join = &task.Spec{Join: due}
-		}
-	}
 	if spec.Join != nil {
 		spec.Join.RemoveInputs(ctx, s.plan.Stores)
 	}
-	if result == nil {
-		return nil, nil
+	if spec.Stretch != nil && spec.Stretch.Decoded != nil {
+		s.decoder.release(ctx, spec.Stretch, result.End)
 	}
-	return join, s.results.add(a, result)
 }
 
 // Setback implements schedule.Client.

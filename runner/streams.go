@@ -6,28 +6,32 @@ import (
 	"os"
 	"sync"
 
+	"golang.org/x/sync/errgroup"
+
 	"gostream/internal/format"
 	"gostream/internal/plan"
 	"gostream/internal/schedule"
 	"gostream/internal/status"
 	"gostream/internal/store"
+	"gostream/internal/task"
 )
 
-// A streamCutter cuts a step's streams into map tasks as their bytes arrive.
+// A streamCutter makes map tasks of what this process must read itself, as the bytes arrive.
 type streamCutter struct {
 	plan    *plan.Plan
 	tasks   *plan.Tasks
+	decoder *decoder // nil unless maps are spread
 	stdin   io.Reader
 	cutting sync.WaitGroup
 }
 
-// start returns the tasks, which are numbered after those of the files, or nil if there is no stream.
+// start returns the tasks, or nil if there can be none.
 func (c *streamCutter) start(ctx context.Context) <-chan schedule.Arrival {
-	if len(c.tasks.Input.Streams) == 0 {
+	if len(c.tasks.Input.Streams) == 0 && (c.decoder == nil || len(c.tasks.Stretches.Decoded) == 0) {
 		return nil
 	}
 	arrivals := make(chan schedule.Arrival)
-	send := func(a schedule.Arrival) error {
+	send := func(ctx context.Context, a schedule.Arrival) error {
 		select {
 		case arrivals <- a:
 			return nil
@@ -35,37 +39,72 @@ func (c *streamCutter) start(ctx context.Context) <-chan schedule.Arrival {
 			return context.Cause(ctx)
 		}
 	}
-	next := len(c.tasks.Input.Splits)
-	emit := func(split format.Split) error {
-		var a schedule.Arrival
-		a.Task.Attempt.Task, split.Order = next, next
-		a.Task.Split, next = split, next+1
-		if !c.tasks.Step.Includes(status.Map, a.Task.Attempt.Task) {
-			return os.Remove(split.Pieces[0].Spool)
-		}
-		return send(a)
+	cut := c.cutSplits
+	if c.decoder != nil {
+		cut = c.cutStretches
 	}
 	c.cutting.Go(func() {
-		for _, stream := range c.tasks.Input.Streams {
-			content := interruptible(ctx, func() (io.ReadCloser, error) { return c.open(ctx, stream) })
-			err := c.plan.Budget.Input(c.tasks.Shared.Job).CutStream(ctx, stream, content, c.plan.Work.Path, emit)
-			content.Close()
-			if err != nil {
-				_ = send(schedule.Arrival{Err: err}) // fails only if the job has ended anyway
-				return
-			}
+		if err := cut(ctx, func(ctx context.Context, spec task.Spec) error { return send(ctx, schedule.Arrival{Task: spec}) }); err != nil {
+			_ = send(ctx, schedule.Arrival{Err: err}) // fails only if the job has ended anyway
+			return
 		}
 		close(arrivals)
 	})
 	return arrivals
 }
 
+// cutSplits numbers its tasks after those of the files.
+func (c *streamCutter) cutSplits(ctx context.Context, send func(context.Context, task.Spec) error) error {
+	next := len(c.tasks.Input.Splits)
+	for _, stream := range c.tasks.Input.Streams {
+		content := c.open(ctx, stream)
+		err := c.plan.Budget.Input(c.tasks.Shared.Job).CutStream(ctx, stream, content, c.plan.Work.Path, func(split format.Split) error {
+			split.Order, next = next, next+1
+			if !c.tasks.Step.Includes(status.Map, split.Order) {
+				return os.Remove(split.Pieces[0].Spool)
+			}
+			return send(ctx, task.Spec{Attempt: status.Attempt{Task: split.Order}, Split: split})
+		})
+		if content.Close(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// cutStretches decodes its files side by side. Streams take turns, since one writer may feed them in order.
+func (c *streamCutter) cutStretches(ctx context.Context, send func(context.Context, task.Spec) error) error {
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(c.plan.Budget.Slots + 1)
+	decode := func(piece int, content io.Reader) error {
+		return c.decoder.decode(ctx, piece, content, func(spec task.Spec) error { return send(ctx, spec) })
+	}
+	stretches := c.tasks.Stretches
+	files := len(stretches.Decoded) - len(c.tasks.Input.Streams)
+	group.Go(func() error {
+		for _, piece := range stretches.Decoded[files:] {
+			content := c.open(ctx, stretches.Pieces[piece].File.Info())
+			err := decode(piece, content)
+			if content.Close(); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	for _, piece := range stretches.Decoded[:files] {
+		group.Go(func() error { return decode(piece, nil) })
+	}
+	return group.Wait()
+}
+
 // wait returns once nothing more is spooled. The context of start must be done, or its channel closed.
 func (c *streamCutter) wait() { c.cutting.Wait() }
 
-func (c *streamCutter) open(ctx context.Context, stream store.Info) (io.ReadCloser, error) {
-	if stream.Path == store.Local("/dev/stdin") {
-		return io.NopCloser(c.stdin), nil
-	}
-	return c.plan.Stores.Open(ctx, stream, 0)
+func (c *streamCutter) open(ctx context.Context, stream store.Info) io.ReadCloser {
+	return interruptible(ctx, func() (io.ReadCloser, error) {
+		if stream.Path == store.Local("/dev/stdin") {
+			return io.NopCloser(c.stdin), nil
+		}
+		return c.plan.Stores.Open(ctx, stream, 0)
+	})
 }

@@ -20,6 +20,7 @@ type request struct {
 	Spec   *task.Spec // without its Step
 	StepID int
 	Cancel bool
+	Share  bool // see task.Live
 
 	Shown int // bytes of stderr, which make room in the window
 }
@@ -45,6 +46,7 @@ type event struct {
 	Stderr   []byte
 	Warning  string
 	Progress *progress
+	Cut      *task.Position // see task.Live
 	Outcome  *outcome
 }
 

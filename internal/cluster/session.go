@@ -134,6 +134,8 @@ func (s *session) run(ctx context.Context, spec task.Spec, live *task.Live) *out
 		case <-inbox.ready:
 		case <-s.ctx.Done():
 			ended = true
+		case <-live.Share:
+			s.out.send(request{ID: id, Share: true})
 		case <-cancelled:
 			s.out.send(request{ID: id, Cancel: true})
 			cancelled, overdue = nil, time.After(s.timing.cancel)
@@ -180,6 +182,9 @@ func (s *session) show(e event, live *task.Live, done *atomic.Int64) {
 		done.Store(p.Done)
 		live.Follow(done, p.Total)
 		live.SetStatus(p.Status)
+	}
+	if e.Cut != nil {
+		live.Cut(*e.Cut)
 	}
 	if e.Warning != "" && live.Warn != nil {
 		live.Warn(e.Warning)

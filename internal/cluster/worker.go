@@ -135,6 +135,12 @@ func (w *worker) handle(o request) error {
 		if r := w.running[o.ID]; r != nil {
 			r.cancel()
 		}
+	case o.Share:
+		w.mu.Lock()
+		defer w.mu.Unlock()
+		if r := w.running[o.ID]; r != nil {
+			r.live.AskToShare()
+		}
 	default:
 		w.window.Release(int64(o.Shown))
 	}
@@ -178,6 +184,8 @@ func (w *worker) start(id int, spec task.Spec) {
 	r := &runningAttempt{cancel: cancel, live: &task.Live{
 		Stderr: func(lines []byte) { w.forward(ctx, id, lines) },
 		Warn:   func(text string) { w.out.put(event{ID: id, Warning: text}) },
+		Share:  make(chan struct{}, 1),
+		Cut:    func(at task.Position) { w.out.send(event{ID: id, Cut: &at}) },
 	}}
 	w.mu.Lock()
 	w.running[id] = r

@@ -190,3 +190,24 @@ func Notes(splits []Split) []string {
 	}
 	return []string{subject + " may start with a header; to use more cores, add -header, -spread map, or -D mapreduce.job.maps=N"}
 }
+
+// IsPacked reports whether a piece is a whole file whose later records can be reached only by decoding the earlier ones.
+func (in Input) IsPacked(ctx context.Context, stores *store.Stores, p Piece) (packed bool, err error) {
+	if p.Length < p.File.Size {
+		return false, nil
+	}
+	r, err := in.newReader(ctx, stores)
+	if err != nil {
+		return false, err
+	}
+	packed = true
+	err = unpacker{r: r, storedOnly: true, visitArchive: func(string, source) error { return nil }, visit: func(src source) error {
+		_, scanned := src.layout.Format.format().(scannedFormat)
+		packed = !scanned
+		return nil
+	}}.piece(p)
+	if err != nil {
+		return false, fmt.Errorf("%s: %w", p.File.Path, err)
+	}
+	return packed, nil
+}

@@ -70,7 +70,7 @@ func (s *settings) records(in *format.Input, r Request) {
 	if err != nil {
 		s.fail("-records: %w", err)
 	}
-	in.Records, in.Header, in.CutHeaded = kind, r.Header, in.CutHeaded || r.Site.AsHadoop
+	in.Records, in.Header, in.CutHeaded = kind, r.Header, in.CutHeaded || r.Site.AsHadoop || r.Spread.Map
 	if err := in.CheckRecords(); err != nil {
 		s.fail("%w", err)
 	}

@@ -8,6 +8,9 @@ import (
 
 // Maps returns the map tasks of the step's files.
 func (t *Tasks) Maps() schedule.Batch {
+	if s := t.Stretches; s != nil {
+		return t.batch(status.Map, len(s.Direct), func(number int) task.Spec { return s.Direct[number] })
+	}
 	return t.batch(status.Map, len(t.Input.Splits), func(number int) task.Spec { return task.Spec{Split: t.Input.Splits[number]} })
 }
 
@@ -26,7 +29,7 @@ func (t *Tasks) batch(kind status.Kind, count int, describe func(number int) tas
 	}}
 	for number := range count {
 		if t.Step.Includes(kind, number) {
-			numbers, b.Bytes = append(numbers, int32(number)), b.Bytes+describe(number).Split.Length()
+			numbers, b.Bytes = append(numbers, int32(number)), b.Bytes+describe(number).InputBytes()
 		}
 	}
 	b.Count = len(numbers)

@@ -24,8 +24,11 @@ type Step struct {
 	Maps, Reduces schedule.Policy
 	Burst         int // see schedule.Config
 	Output        Output
-	Dir           string // in the work folder, for what its attempts leave
-	Subset        Subset // nil if all tasks run
+	Dir           string     // in the work folder, for what its attempts leave
+	Spool         store.Path // holds records that wait for other tasks
+	// SpreadMaps makes the maps stretches. With OneFileAtATime, none of those spans two files.
+	SpreadMaps, OneFileAtATime bool
+	Subset                     Subset // nil if all tasks run
 }
 
 // A Subset picks the tasks of a step that are to run.
@@ -49,7 +52,11 @@ func (p *Plan) newStep(shared task.Step, last userOutput) Step {
 		Shared: shared, JobID: p.jobID(number), Maps: p.policy(j.MapPolicy), Reduces: p.policy(j.ReducePolicy),
 		Dir: p.Work.Join(fmt.Sprint("step", number)),
 	}
-	if !p.Options.OnCluster {
+	s.Spool = store.Local(s.Dir).Join("spool")
+	if s.SpreadMaps = p.spreadsMaps(j); s.SpreadMaps {
+		s.Maps.Speculate = false // an idle slot takes over part of a straggler instead
+	}
+	if !p.Options.OnCluster && !s.SpreadMaps {
 		s.Burst = p.Budget.Tasks
 	}
 	switch {
@@ -84,15 +91,16 @@ type Input struct {
 
 // Tasks is the rest of a step's plan.
 type Tasks struct {
-	Step   Step
-	Shared *task.Step
-	Input  Input
+	Step      Step
+	Shared    *task.Step
+	Input     Input
+	Stretches *Stretches // nil unless the step spreads its maps
 	// NewShuffle is nil for a step without reducers.
 	NewShuffle func() shuffle.Shuffle
 }
 
-// Tasks plans the tasks of a step. The step before it, if there is one, must have published its output.
-func (p *Plan) Tasks(ctx context.Context, s Step) (t *Tasks, err error) {
+// Tasks plans the tasks of a step for so many slots. The step before it, if there is one, must have published its output.
+func (p *Plan) Tasks(ctx context.Context, s Step, slots int) (t *Tasks, err error) {
 	shared, j := s.Shared, s.Shared.Job
 	t = &Tasks{Step: s, Shared: &shared, Input: p.first, NewShuffle: p.chooseShuffle(s, &shared)}
 	if shared.Number == 1 {
@@ -109,6 +117,11 @@ func (p *Plan) Tasks(ctx context.Context, s Step) (t *Tasks, err error) {
 		shared.Inputs = []string{dir.String()}
 	}
 	shared.Maps = len(t.Input.Splits) + len(t.Input.Streams)
+	if s.SpreadMaps {
+		if t.Stretches, err = p.stretch(ctx, s, t.Input, slots); err != nil {
+			return nil, err
+		}
+	}
 	if s.Subset != nil {
 		if err := s.Subset.Check(t); err != nil {
 			return nil, err

@@ -2,21 +2,18 @@ package record
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"testing"
 )
 
 func spooled(t testing.TB) []byte {
 	var spool bytes.Buffer
-	err := Spool(&spool, func(sink Sink) error {
-		var b Batch
-		b.Append([]byte("k"), []byte("v"))
-		b.Repeat(3)
-		if err := b.Flush(sink); err != nil {
-			return err
-		}
-		return Cutter{Separator: []byte("\t")}.CutLines([]byte("a\t1\nb\t2\n"), sink)
-	})
+	var b Batch
+	b.Append([]byte("k"), []byte("v"))
+	b.Repeat(3)
+	s := NewSpool(&spool)
+	err := errors.Join(s.Write(&b), Cutter{Separator: []byte("\t")}.CutLines([]byte("a\t1\nb\t2\n"), s.Write), s.Close())
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -47,10 +47,10 @@ type phase struct {
 	expected     int // for progress, until they are submitted
 	lastFailure  *AttemptError
 
-	weight, doneWeight int64
-	bytes              int64         // read by those that are done
-	timed              int           // attempts that succeeded
-	time               time.Duration // that they took
+	weight, queuedWeight, doneWeight int64
+	bytes                            int64         // read by those that are done
+	timed                            int           // attempts that succeeded
+	time                             time.Duration // that they took
 }
 
 func (p *phase) complete() bool { return p.done == p.Tasks }

@@ -11,7 +11,7 @@ import (
 )
 
 // weight is a task's share of its phase's progress. The 1 is for tasks without input.
-func (t *taskState) weight() int64 { return t.spec.Split.Length() + 1 }
+func (t *taskState) weight() int64 { return t.spec.InputBytes() + 1 }
 
 func (a *attemptState) fraction() float64 {
 	done, total := a.live.Progress()

@@ -19,7 +19,8 @@ type Config struct {
 	Client        Client
 	JobID         string
 	Maps, Reduces Policy
-	Reducers      int // shown as progress before they are submitted
+	Spread        bool // the maps are stretches
+	Reducers      int  // shown as progress before they are submitted
 	// Burst, if above the one node's slots, lets a phase's last tasks all start at
 	// once: three equal tasks on two cores end soonest that way.
 	Burst int
@@ -34,14 +35,16 @@ type Scheduler struct {
 	arrivals             <-chan Arrival  // more maps, until it is closed
 	joined               <-chan struct{} // see Executor.Nodes
 
-	mu      sync.Mutex
-	nodes   []*node
-	queue   []*taskState // retries and joins, which go before the batches
-	batches []Batch
-	taken   int // tasks of the first batch
-	running map[*attemptState]bool
-	ended   chan *attemptState
-	records []status.AttemptRecord
+	mu        sync.Mutex
+	nodes     []*node
+	queue     []*taskState // retries and joins, which go before the batches
+	batches   []Batch
+	taken     int // tasks of the first batch
+	running   map[*attemptState]bool
+	ended     chan *attemptState
+	cuts      chan cut
+	stretches int // that have been numbered
+	records   []status.AttemptRecord
 }
 
 type node struct {
@@ -59,15 +62,18 @@ type taskState struct {
 	tried     []*node
 	decided   atomic.Bool // by the one attempt that commits
 	concluded bool
+	undivided bool // it stays one task, unless its own attempt cuts it
 }
 
 type attemptState struct {
-	task    *taskState
-	node    *node
-	spec    task.Spec
-	live    *task.Live
-	cancel  context.CancelFunc
-	started time.Time
+	task      *taskState
+	node      *node
+	spec      task.Spec
+	live      *task.Live
+	cancel    context.CancelFunc
+	started   time.Time
+	asked     time.Time // to share, last
+	remaining float64   // seconds, as guessed then
 
 	// These are set when it has ended.
 	result task.Result
@@ -82,7 +88,7 @@ func New(c Config) *Scheduler {
 		config: c, maps: &phase{Policy: c.Maps}, reduces: &phase{Policy: c.Reduces, expected: c.Reducers},
 		// A join that fails for good loses the records of many maps, so none is tolerated.
 		joins:   &phase{Policy: Policy{Attempts: c.Maps.Attempts, Losable: c.Maps.Losable}},
-		running: map[*attemptState]bool{}, ended: make(chan *attemptState, 64),
+		running: map[*attemptState]bool{}, ended: make(chan *attemptState, 64), cuts: make(chan cut),
 	}
 	s.addNodes()
 	return s
@@ -115,17 +121,20 @@ func (s *Scheduler) Submit(b Batch) {
 	}
 }
 
-// submitFirst queues a task before all others.
-func (s *Scheduler) submitFirst(kind status.Kind, spec task.Spec) {
-	s.count(s.phase(kind), 1, spec.Split.Length())
+// submitAt queues a task at this place, before the batches.
+func (s *Scheduler) submitAt(place int, kind status.Kind, spec task.Spec) *taskState {
 	spec.Attempt.Kind = kind
-	s.queue = slices.Insert(s.queue, 0, &taskState{phase: s.phase(kind), spec: spec})
+	t := &taskState{phase: s.phase(kind), spec: spec}
+	s.count(t.phase, 1, spec.InputBytes())
+	s.queue = slices.Insert(s.queue, place, t)
+	return t
 }
 
 func (s *Scheduler) count(p *phase, tasks int, bytes int64) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	p.Tasks, p.queued, p.weight = p.Tasks+tasks, p.queued+tasks, p.weight+bytes+int64(tasks)
+	p.Tasks, p.weight = p.Tasks+tasks, p.weight+bytes+int64(tasks)
+	p.queued, p.queuedWeight = p.queued+tasks, p.queuedWeight+bytes+int64(tasks)
 }
 
 // next returns the task whose turn it is, which is then first in the queue, or nil if none waits.
@@ -156,33 +165,37 @@ func (s *Scheduler) Expect(arrivals <-chan Arrival) {
 // outputs too, or until a task of any kind ends the job.
 func (s *Scheduler) Finish(ctx context.Context, kind status.Kind) error {
 	p := s.phase(kind)
-	var tick <-chan time.Time
-	if p.Speculate {
-		ticker := time.NewTicker(stragglerCheck)
-		defer ticker.Stop()
-		tick = ticker.C
-	}
+	spread := s.config.Spread && kind == status.Map
 	for !p.complete() || !s.joins.complete() || s.arrivals != nil {
 		s.dispatch(ctx, p)
 		arrivals := s.arrivals
 		if s.next() != nil {
 			arrivals = nil // a stream is read only as fast as it is used
 		}
+		var look <-chan time.Time // for work to give an idle slot
+		if idle := s.idleSlots() > 0; idle && spread {
+			s.rebalance()
+			look = time.After(rebalanceCheck)
+		} else if idle && p.Speculate {
+			s.speculate(ctx, p)
+			look = time.After(stragglerCheck)
+		}
 		var err error
 		select {
+		case c := <-s.cuts:
+			s.handleCut(c)
 		case a := <-s.ended:
 			err = s.handleEnd(ctx, a)
 		case a, open := <-arrivals:
 			if err = a.Err; !open {
 				s.Expect(nil)
 			} else if err == nil {
-				s.submitFirst(status.Map, a.Task)
+				s.submitAt(0, status.Map, a.Task)
 			}
 		case <-s.joined:
 			s.addNodes()
 			err = s.checkNodes(task.ErrNodeGone)
-		case <-tick:
-			s.speculate(ctx, p)
+		case <-look:
 		case <-ctx.Done():
 			err = context.Cause(ctx)
 		}
@@ -203,8 +216,9 @@ func (s *Scheduler) dispatch(ctx context.Context, current *phase) {
 		if n == nil {
 			return
 		}
+		s.divideFirst()
 		s.queue[0], s.queue = nil, s.queue[1:]
-		t.phase.queued--
+		t.phase.queued, t.phase.queuedWeight = t.phase.queued-1, t.phase.queuedWeight-t.weight()
 		s.start(ctx, t, n)
 	}
 }
@@ -229,11 +243,16 @@ func (s *Scheduler) pickNode(t *taskState) *node {
 }
 
 func (s *Scheduler) start(ctx context.Context, t *taskState, n *node) {
+	if t.spec.Stretch != nil && t.attempts == 0 {
+		t.spec.Attempt.Task, s.stretches = s.stretches, s.stretches+1
+	}
 	spec := t.spec
 	spec.Attempt.JobID, spec.Attempt.Number, spec.Attempt.Node = s.config.JobID, t.attempts, n.Name
 	attemptCtx, cancel := context.WithCancel(ctx)
 	a := &attemptState{task: t, node: n, cancel: cancel, started: time.Now()}
-	a.spec, a.live = s.config.Client.Prepare(spec)
+	if a.spec, a.live = s.config.Client.Prepare(spec); spec.Stretch != nil {
+		s.listen(ctx, a)
+	}
 	s.mu.Lock()
 	t.attempts++
 	t.running, t.tried = append(t.running, a), append(t.tried, n)
@@ -261,7 +280,7 @@ func (s *Scheduler) handleEnd(ctx context.Context, a *attemptState) error {
 		s.conclude(t, a)
 		if a.join != nil {
 			a.join.Attempt.Task = s.joins.Tasks
-			s.submitFirst(status.Join, *a.join)
+			s.submitAt(0, status.Join, *a.join)
 		}
 		return nil
 	case !a.won && t.decided.Load():
@@ -283,7 +302,7 @@ func (s *Scheduler) handleEnd(ctx context.Context, a *attemptState) error {
 	switch {
 	case len(t.running) > 0: // its rival may yet succeed
 	case t.failures < p.Attempts:
-		p.queued++
+		p.queued, p.queuedWeight = p.queued+1, p.queuedWeight+t.weight()
 		s.queue = slices.Insert(s.queue, 0, t)
 	default:
 		p.Failed, p.lastFailure = p.Failed+1, setback

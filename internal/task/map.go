@@ -14,19 +14,18 @@ import (
 
 func (a *attempt) runMap(ctx context.Context) error {
 	var meter format.Meter
-	a.live.Follow(&meter.Bytes, a.Split.Length())
-	reader, err := a.host.budget.Input(a.job).Open(ctx, a.host.stores, a.Split, &meter)
+	in, closeInput, err := a.mapInput(ctx, &meter)
 	if err != nil {
 		return err
 	}
-	defer reader.Close()
-	schema, err := a.Step.Emits(Mapper, reader.Schema())
+	defer closeInput()
+	schema, err := a.Step.Emits(Mapper, in.schema)
 	if err != nil {
 		return err
 	}
 	var emitted int64
 	mapped := func(sink record.Sink) error {
-		return a.apply(ctx, Mapper, input{reader.Schema(), reader.Records, reader.Feed}, counting(&emitted, sink))
+		return a.apply(ctx, Mapper, in, counting(&emitted, sink))
 	}
 	if a.job.Reducers == 0 {
 		err = mapped(a.startPart(ctx, schema).write)
@@ -40,6 +39,19 @@ func (a *attempt) runMap(ctx context.Context) error {
 	counters.Tally(status.SkippedLongLines, meter.SkippedLines.Load())
 	counters.Tally(status.OtherHeaders, meter.OtherHeaders.Load())
 	return err
+}
+
+func (a *attempt) mapInput(ctx context.Context, meter *format.Meter) (in input, closeInput func(), err error) {
+	if a.Stretch != nil {
+		in, closeInput = a.stretchInput(ctx, meter)
+		return in, closeInput, nil
+	}
+	a.live.Follow(&meter.Bytes, a.Split.Length())
+	reader, err := a.host.budget.Input(a.job).Open(ctx, a.host.stores, a.Split, meter)
+	if err != nil {
+		return in, nil, err
+	}
+	return input{reader.Schema(), reader.Records, reader.Feed}, func() { reader.Close() }, nil
 }
 
 // sortOutput takes the mapper's records, by way of any combiner, to where the reducers will find them.

@@ -48,7 +48,11 @@ func (p *partWriter) open() (err error) {
 			p.out = p.file
 		}
 	}
-	p.encoder = p.job.OutputFormat.Encoder(p, p.schema)
+	if p.Part.Spooled {
+		p.encoder = record.NewSpool(p)
+	} else {
+		p.encoder = p.job.OutputFormat.Encoder(p, p.schema)
+	}
 	return nil
 }
 
@@ -75,7 +79,7 @@ func (p *partWriter) write(b *record.Batch) error {
 			return err
 		}
 	}
-	if p.Step.Details {
+	if p.Step.Details && !p.Part.Spooled {
 		p.head.add(b, p.schema)
 	}
 	return p.encoder.Write(b)
@@ -83,7 +87,7 @@ func (p *partWriter) write(b *record.Batch) error {
 
 // finish makes the part whole and durable.
 func (p *partWriter) finish() error {
-	if p.dropped() || p.encoder == nil && p.job.OutputFormat.Lazy {
+	if p.dropped() || p.encoder == nil && (p.job.OutputFormat.Lazy || p.Part.Spooled) {
 		return nil
 	}
 	if p.encoder == nil {
@@ -99,8 +103,10 @@ func (p *partWriter) finish() error {
 	if err != nil && !p.lostToRival(err) {
 		return err
 	}
-	p.result.WrotePart, p.result.Head = true, p.head.text
-	p.result.Counters.Tally(status.BytesWritten, p.written)
+	p.result.WrotePart, p.result.PartBytes, p.result.Head = true, p.written, p.head.text
+	if !p.Part.Spooled {
+		p.result.Counters.Tally(status.BytesWritten, p.written)
+	}
 	return nil
 }
 

@@ -2,6 +2,7 @@ package task
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -116,8 +117,8 @@ func (s *spreadReduce) reduceNext(ctx context.Context, slot int, allTaken func()
 		return false, err
 	}
 	defer file.Close()
-	err = record.Spool(file, func(sink record.Sink) error { return s.reduce(ctx, i, slot, sink) })
-	if err == nil {
+	spool := record.NewSpool(file)
+	if err = cmp.Or(s.reduce(ctx, i, slot, spool.Write), spool.Close()); err == nil {
 		close(ranges[i].done)
 	}
 	return err == nil, err

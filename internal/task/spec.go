@@ -78,6 +78,8 @@ type Spec struct {
 	Split  format.Split
 	Join   *shuffle.Join
 	Source shuffle.Source
+	// Stretch, unless nil, narrows Split under -spread map.
+	Stretch *Stretch
 
 	// The output goes to Sink if reducers are to read it, and otherwise to Part.
 	Sink shuffle.Sink
@@ -95,13 +97,17 @@ type Part struct {
 	// Private means that only this attempt knows the path. Contested means that
 	// rival attempts share it, and that whichever finishes first has done the task.
 	Private, Contested bool
-	Temporary          bool // it need not survive a crash
+	// Spooled means that the file is a record.Spool, which is yet to be joined with others.
+	Spooled   bool
+	Temporary bool // it need not survive a crash
 }
 
 // A Result is the account of an attempt. One that failed has only ProgramCPU and StderrTail.
 type Result struct {
 	Counters   status.Counters
 	WrotePart  bool
+	PartBytes  int64
+	End        Position // of a stretch, after all its cuts
 	Shuffled   shuffle.Output
 	Left       []stage.Left // by each working directory that has any
 	ProgramCPU time.Duration
@@ -163,23 +169,37 @@ type Live struct {
 	// Warn receives a line on what looks wrong. Many tasks may send the same one.
 	Warn func(text string)
 
-	done   atomic.Pointer[atomic.Int64]
-	total  atomic.Int64
-	status atomic.Pointer[string]
+	// Share asks an attempt at a stretch to give part of it away, if that is worth it. Cut tells
+	// that it has, from this position on. It may also do so unasked, but never after it has ended.
+	Share chan struct{}
+	Cut   func(at Position)
+
+	progress atomic.Pointer[func() (done, total int64)]
+	status   atomic.Pointer[string]
 }
 
 // Follow makes done, out of total bytes, the measure of progress.
 func (l *Live) Follow(done *atomic.Int64, total int64) {
-	l.total.Store(total)
-	l.done.Store(done)
+	l.FollowFunc(func() (int64, int64) { return done.Load(), total })
 }
+
+// AskToShare sends on Share, unless a request is already waiting there.
+func (l *Live) AskToShare() {
+	select {
+	case l.Share <- struct{}{}:
+	default:
+	}
+}
+
+// FollowFunc makes what progress returns the measure of progress.
+func (l *Live) FollowFunc(progress func() (done, total int64)) { l.progress.Store(&progress) }
 
 // Progress returns the bytes of input consumed, and how many there are.
 func (l *Live) Progress() (done, total int64) {
-	if counter := l.done.Load(); counter != nil {
-		done = counter.Load()
+	if progress := l.progress.Load(); progress != nil {
+		return (*progress)()
 	}
-	return done, l.total.Load()
+	return 0, 0
 }
 
 // SetStatus records the text of a reporter:status line.

@@ -1,0 +1,102 @@
+package plan
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"gostream/internal/format"
+	"gostream/internal/job"
+	"gostream/internal/task"
+	"gostream/sort"
+)
+
+// keptPeriod is how long a stretch runs where its work is kept or can be retried.
+const keptPeriod = time.Minute
+
+// Stretches are a step's map tasks under -spread map, before the scheduler divides them.
+type Stretches struct {
+	Pieces []format.Piece // in the input's order, with a piece for each stream at the end
+	Period time.Duration  // see task.Stretch
+	// Direct are read by their mappers. Decoded lists the other pieces, which this process reads for theirs.
+	Direct  []task.Spec
+	Decoded []int
+}
+
+// End is the position after all the input.
+func (s *Stretches) End() task.Position { return task.Position{Piece: len(s.Pieces)} }
+
+// Task returns the map task for the records between two positions.
+func (s *Stretches) Task(from, to task.Position) task.Spec {
+	return task.Spec{
+		Stretch: &task.Stretch{From: from, To: to, Period: s.Period},
+		Split:   format.Split{Pieces: s.Pieces[from.Piece : to.Piece+int(min(to.Offset, 1))]},
+	}
+}
+
+// spreadsMaps reports whether the step's maps can be cut anywhere, and tells the user why not.
+func (p *Plan) spreadsMaps(j *job.Job) bool {
+	reason := ""
+	switch {
+	case !j.Spread.Map || j.Mapper.Command == "":
+		return false
+	case j.Reducers > 0 && j.Values != sort.ByValue:
+		reason = "-values orders records by the task that made them"
+	case j.MapPolicy.MaxFailedPercent > 0:
+		reason = "failures.maxpercent counts tasks"
+	case j.Input.Records == format.WholeFile:
+		reason = "-records file gives each mapper one file"
+	default:
+		return true
+	}
+	p.Options.Observer.Note("-spread leaves the maps as they are, since " + reason)
+	return false
+}
+
+// stretch lays the input out for so many slots.
+func (p *Plan) stretch(ctx context.Context, step Step, in Input, slots int) (*Stretches, error) {
+	s := &Stretches{}
+	if step.Maps.AllowsRivals() || p.Checkpoint != nil {
+		s.Period = keptPeriod
+	}
+	order := make([]int32, len(in.Splits))
+	var total int64
+	for i, split := range in.Splits {
+		order[i], total = int32(i), total+split.Length()
+	}
+	slices.SortFunc(order, func(a, b int32) int { return cmp.Compare(in.Splits[a].Order, in.Splits[b].Order) })
+	s.Pieces = make([]format.Piece, 0, len(in.Splits)+len(in.Streams))
+	for _, i := range order {
+		s.Pieces = append(s.Pieces, in.Splits[i].Pieces...)
+	}
+	files := len(s.Pieces)
+	for _, stream := range in.Streams {
+		s.Decoded, s.Pieces = append(s.Decoded, len(s.Pieces)), append(s.Pieces, format.StreamSplit(stream, nil).Pieces[0])
+	}
+
+	first := 0
+	endDirect := func(end int) {
+		if first < end {
+			s.Direct = append(s.Direct, s.Task(task.Position{Piece: first}, task.Position{Piece: end}))
+		}
+		first = end
+	}
+	for i, piece := range s.Pieces[:files] {
+		if step.OneFileAtATime && i > 0 && (piece.Start == 0 || piece.File.Path != s.Pieces[i-1].File.Path) {
+			endDirect(i)
+		}
+		// Smaller ones are decoded by their own mappers, side by side.
+		if piece.Length*int64(slots) <= total+total/4 {
+			continue
+		}
+		if packed, err := p.Budget.Input(step.Shared.Job).IsPacked(ctx, p.Stores, piece); err != nil {
+			return nil, &PathError{err}
+		} else if packed {
+			endDirect(i)
+			s.Decoded, first = append(s.Decoded, i), i+1
+		}
+	}
+	endDirect(files)
+	return s, nil
+}

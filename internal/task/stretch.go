@@ -1,0 +1,132 @@
+package task
+
+import (
+	"cmp"
+	"fmt"
+	"time"
+
+	"gostream/internal/store"
+)
+
+// A Position lies in a step's input under -spread map. It counts the step's pieces in
+// the input's order, and within one the bytes that a mapper reads of it, without any header.
+type Position struct {
+	Piece  int
+	Offset int64
+}
+
+// Compare orders positions as the input does.
+func (p Position) Compare(other Position) int {
+	return cmp.Or(cmp.Compare(p.Piece, other.Piece), cmp.Compare(p.Offset, other.Offset))
+}
+
+func (p Position) String() string { return fmt.Sprintf("%d+%d", p.Piece, p.Offset) }
+
+// A Stretch is the input of one long-lived mapper: the records that end after From, and at or before
+// To. So any two positions will do, and neighbouring stretches share no record and miss none.
+// Its Spec's Split has the pieces that it touches.
+type Stretch struct {
+	From, To Position
+	// Decoded, unless nil, is read in place of the stretch's one piece.
+	Decoded *Decoded
+	// Period, unless zero, is how long the mapper is fed. What is left then becomes another task.
+	Period time.Duration
+	// Kept means that a checkpoint may have this very stretch, so it is not to be divided before it starts.
+	Kept bool
+}
+
+// Decoded is a file of the blocks between two offsets of a piece, which was decoded once for all its stretches.
+type Decoded struct {
+	File     store.Info
+	From, To int64
+}
+
+// Cut returns the two tasks that have a stretch's input before and after a position within it.
+func (s Spec) Cut(at Position) (head, tail Spec) {
+	before, after := *s.Stretch, *s.Stretch
+	before.To, after.From = at, at
+	before.Kept, after.Kept = false, false
+	head, tail = s, s
+	head.Stretch, tail.Stretch = &before, &after
+	piece := at.Piece - s.Stretch.From.Piece
+	head.Split.Pieces, tail.Split.Pieces = s.Split.Pieces[:piece+int(min(at.Offset, 1))], s.Split.Pieces[piece:]
+	return head, tail
+}
+
+// pieceCost is what opening a piece counts for, in bytes, so that many small files weigh more than their few bytes.
+const pieceCost = 512
+
+// span estimates the offsets of a stretch's piece that belong to it, if a stored byte is decoded to ratio bytes.
+func (s Spec) span(piece int, ratio float64) (from, to int64) {
+	t := s.Stretch
+	if to = int64(float64(s.Split.Pieces[piece-t.From.Piece].Length) * ratio); t.Decoded != nil {
+		to = t.Decoded.To
+	}
+	if piece == t.From.Piece {
+		from = t.From.Offset
+	}
+	if piece == t.To.Piece {
+		to = t.To.Offset
+	}
+	return from, max(from, to)
+}
+
+// bytesAfter estimates how much of a stretch lies after a position.
+func (s Spec) bytesAfter(at Position, ratio float64) (bytes int64) {
+	for piece := at.Piece; piece < s.Stretch.From.Piece+len(s.Split.Pieces); piece++ {
+		from, to := s.span(piece, ratio)
+		if piece == at.Piece {
+			from = min(at.Offset, to)
+		} else {
+			bytes += pieceCost
+		}
+		bytes += to - from
+	}
+	return bytes
+}
+
+// advance returns the position about so many bytes after at, or the stretch's end. It cuts a
+// piece only if that is longer than bytes, since whoever gets the rest must pass over its start.
+func (s Spec) advance(at Position, bytes int64, ratio float64) Position {
+	whole := bytes
+	for piece := at.Piece; piece < s.Stretch.From.Piece+len(s.Split.Pieces); piece++ {
+		from, to := s.span(piece, ratio)
+		if piece == at.Piece {
+			from = min(at.Offset, to)
+		}
+		switch size := to - from; {
+		case bytes >= size+pieceCost/2:
+			bytes -= size + pieceCost
+		case size > whole:
+			return Position{piece, from + max(bytes, 0)}
+		case bytes < size/2 && piece > at.Piece:
+			return Position{Piece: piece}
+		default:
+			bytes = -pieceCost
+		}
+	}
+	return s.Stretch.To
+}
+
+// InputBytes is the size of a map's input. For a stretch that is an estimate.
+func (s Spec) InputBytes() int64 {
+	if s.Stretch == nil {
+		return s.Split.Length()
+	}
+	return s.bytesAfter(s.Stretch.From, 1)
+}
+
+// Divide cuts a stretch into at most n of about one size.
+func (s Spec) Divide(n int) (parts []Spec) {
+	for left := s.InputBytes(); n > 1; n-- {
+		if at := s.advance(s.Stretch.From, left/int64(n), 1); s.Stretch.Holds(at) {
+			var head Spec
+			head, s = s.Cut(at)
+			parts, left = append(parts, head), left-head.InputBytes()-pieceCost*(1-min(at.Offset, 1))
+		}
+	}
+	return append(parts, s)
+}
+
+// Holds reports whether a position lies strictly within the stretch, and so can cut it.
+func (t *Stretch) Holds(at Position) bool { return t.From.Compare(at) < 0 && at.Compare(t.To) < 0 }

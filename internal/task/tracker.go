@@ -1,0 +1,121 @@
+package task
+
+import (
+	"math"
+	"sync"
+	"time"
+)
+
+// worthSharing is the least remaining time for which a stretch is cut, however fast its mapper starts.
+const worthSharing = 60 * time.Millisecond
+
+// speedWindow is about how far back a mapper's speed is measured, since records may differ in cost.
+const speedWindow = 250 * time.Millisecond
+
+// A tracker knows how far a running stretch has been fed, so that its end can be moved
+// to any position that the feed has not reached. It is safe for concurrent use.
+type tracker struct {
+	live  *Live
+	began time.Time
+
+	mu      sync.Mutex
+	spec    Spec     // with the end as it is now
+	fed     Position // all records up to here belong to this attempt
+	bytes   int64    // of those, with the cost of their pieces
+	ratio   float64  // of decoded to stored bytes, so far
+	reading time.Time
+	startUp time.Duration // until the mapper read its first record, at reading
+	samples [2]speedSample
+}
+
+type speedSample struct {
+	at    time.Time
+	bytes int64
+}
+
+func newTracker(spec Spec, live *Live) *tracker {
+	return &tracker{live: live, began: time.Now(), spec: spec, fed: spec.Stretch.From, ratio: 1}
+}
+
+// end is where the stretch ends now.
+func (t *tracker) end() Position {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.spec.Stretch.To
+}
+
+// claim is called before records are written, with the position at which they start. It calls
+// take with the bytes from there to the stretch's end, and counts those that take has chosen.
+// It reports false if the position is not within the stretch.
+func (t *tracker) claim(at Position, ratio float64, take func(room int64) (bytes int)) bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	now := time.Now()
+	if t.bytes > 0 && t.reading.IsZero() {
+		t.reading, t.startUp = now, now.Sub(t.began)
+		t.samples = [2]speedSample{{now, t.bytes}, {now, t.bytes}}
+	}
+	// A mapper that is slow to start must still spend most of its time working.
+	if period := t.spec.Stretch.Period; period > 0 && t.bytes > 0 && now.Sub(t.reading) > max(period, 10*t.startUp) {
+		t.cutAt(at)
+	}
+	room := int64(math.MaxInt64)
+	if end := t.spec.Stretch.To; at.Compare(end) >= 0 {
+		return false
+	} else if at.Piece == end.Piece {
+		room = end.Offset - at.Offset
+	}
+	bytes := int64(take(room))
+	t.bytes += bytes + pieceCost*int64(at.Piece-t.fed.Piece)
+	// With no bytes, the block's header has still been sent.
+	if fed := (Position{at.Piece, at.Offset + max(bytes, 1)}); fed.Compare(t.fed) > 0 {
+		t.fed = fed
+	}
+	if t.ratio = ratio; now.Sub(t.samples[1].at) > speedWindow {
+		t.samples = [2]speedSample{t.samples[1], {now, t.bytes}}
+	}
+	return true
+}
+
+// finish says that all has been fed, so that nothing is left to give away.
+func (t *tracker) finish() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.fed = t.spec.Stretch.To
+}
+
+// stopAt gives away all from a position that the feed has just reached.
+func (t *tracker) stopAt(at Position) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.cutAt(at)
+}
+
+// share gives away so much of the remainder that a new mapper would end together with this one, if that saves time.
+func (t *tracker) share() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.reading.IsZero() || t.fed.Compare(t.spec.Stretch.To) >= 0 {
+		return
+	}
+	since := t.samples[0]
+	bytesPerSecond := float64(max(t.bytes-since.bytes, 1)) / max(time.Since(since.at).Seconds(), 1e-6)
+	remaining := float64(t.spec.bytesAfter(t.fed, t.ratio))
+	if remaining/bytesPerSecond > max(2*t.startUp, worthSharing).Seconds() {
+		t.cutAt(t.spec.advance(t.fed, int64(remaining+t.startUp.Seconds()*bytesPerSecond)/2, t.ratio))
+	}
+}
+
+func (t *tracker) cutAt(at Position) {
+	if t.spec.Stretch.Holds(at) && at.Compare(t.fed) >= 0 {
+		t.spec, _ = t.spec.Cut(at)
+		t.live.Cut(at)
+	}
+}
+
+// progress returns the bytes that have been fed, and an estimate of all.
+func (t *tracker) progress() (done, total int64) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.bytes, t.bytes + t.spec.bytesAfter(t.fed, t.ratio)
+}

@@ -1,6 +1,10 @@
 package cli
 
-import "slices"
+import (
+	"slices"
+
+	"gostream/internal/format"
+)
 
 // An option is a row of the one table from which parsing, help, the man page and completion all come.
 type option struct {
@@ -64,14 +68,15 @@ func sections() []section {
 			{name: "cmdenv", value: "NAME=VALUE", help: "sets an environment variable for the programs", traits: repeats | everyStep},
 			{name: "files", value: "A,B#NAME", help: "puts files or folders in each task's directory", traits: shipped | generic},
 			{name: "archives", value: "A,B#NAME", help: "unpacks zip, jar and tar files there", traits: shipped | generic},
-			{name: "file", value: "PATH", help: "as -files, without commas or #NAME", traits: shipped | several},
+			{name: "file", value: "PATH", help: "as -files, without commas or #NAME", traits: shipped | several | rare},
 			{name: "fs", value: "URL", help: "the store of paths without a scheme", traits: generic | rare},
 			{name: "jobconf", value: "NAME=VALUE", help: "the old form of -D, which it beats", traits: repeats | rare},
 			{name: "cacheFile", value: "URL#NAME", help: "the old form of -files", traits: shipped | rare},
 			{name: "cacheArchive", value: "URL#NAME", help: "the old form of -archives", traits: shipped | rare},
 		}},
 		{"Formats", []option{
-			{name: "header", help: "gives every mapper the first line of its -input file", traits: everyStep},
+			{name: "header", help: "gives every mapper the header of its -input file", traits: everyStep},
+			{name: "records", value: "KIND", help: "what a record is: csv, fastq, warc, N lines, file, ...", choices: format.RecordKinds, traits: everyStep},
 			{name: "inputformat", value: "CLASS", help: "how input is cut into records (TextInputFormat)"},
 			{name: "outputformat", value: "CLASS", help: "how parts are written (TextOutputFormat)"},
 			{name: "inputreader", value: "SPEC", help: "reads XML: StreamXmlRecordReader,begin=TAG,end=TAG", traits: rare},

@@ -89,7 +89,7 @@ func has(uses []use, name string) bool {
 // request gathers what package job needs.
 func (c *commandLine) request(shared values) (job.Request, error) {
 	r := job.Request{
-		Header: shared.Bool("header"), CmdEnv: shared.all("cmdenv"),
+		Header: shared.Bool("header"), Records: shared.first("records"), CmdEnv: shared.all("cmdenv"),
 		File: shared.all("file"), Files: shared.all("files"), Archives: shared.all("archives"),
 		CacheFiles: shared.all("cacheFile"), CacheArchives: shared.all("cacheArchive"),
 	}

@@ -12,8 +12,6 @@ import (
 	"gostream/internal/hadoop/seqfile"
 )
 
-const defaultBlockSize = format.DefaultBlockSize
-
 // avroAsText comes with Avro, and so is not among Hadoop's classes.
 const avroAsText = "org.apache.avro.mapred.AvroAsTextInputFormat"
 

@@ -16,7 +16,7 @@ INTEGRATION_TESTS = $(shell grep -ho '^func Test[[:alnum:]_]*' $(INTEGRATION_FIL
 BENCH_SOURCES = $(wildcard bench/*.go)
 PYTHON_FOLDERS = $(sort $(dir $(wildcard bench/programs/*.py examples/*.py examples/*/*.py scripts/*.py)))
 
-.PHONY: build example install test test-race integration conformance-on-hadoop lint typecheck \
+.PHONY: build example install test test-race fuzz integration conformance-on-hadoop lint typecheck \
 	bench bench-with-hadoop cross $(PLATFORMS) dist clean
 
 build:
@@ -38,6 +38,12 @@ integration: TAGS := $(TAGS),integration
 integration:
 	set -e; for script in scripts/install-*.sh; do $$script; done
 	go test $(FLAGS) -p 1 -count 1 -timeout 60m -run '^($(INTEGRATION_TESTS))$$' $(TESTFLAGS) $(sort $(dir $(INTEGRATION_FILES)))
+
+# Go fuzzes one target at a time. FUZZTIME is for each.
+FUZZTIME ?= 10s
+fuzz:
+	set -e; grep -rHo --include='*_test.go' '^func Fuzz[[:alnum:]_]*' . | while IFS=': ' read -r file _ target; do \
+		echo "$$file $$target"; go test $(FLAGS) -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZTIME) "$${file%/*}"; done
 
 conformance-on-hadoop:
 	scripts/conformance-on-hadoop.sh

@@ -15,6 +15,7 @@ import (
 	"pgregory.net/rapid"
 
 	"gostream/internal/testkit/e2e"
+	"gostream/internal/testkit/seeded"
 )
 
 // unreliable passes its input on, slowly where the input says so, which makes idle slots take work over.
@@ -32,7 +33,7 @@ const countByWord = `cut -f 1 | uniq -c`
 
 func TestSpreadChangesNoByte(t *testing.T) {
 	binary := e2e.Binary(t)
-	rapid.Check(t, func(t *rapid.T) {
+	seeded.Check(t, 40, func(t *rapid.T) {
 		dir, err := os.MkdirTemp("", "spread")
 		if err != nil {
 			t.Fatal(err)

@@ -4,9 +4,10 @@ package seeded
 import (
 	"flag"
 	"log"
+	"strconv"
 	"testing"
 
-	_ "pgregory.net/rapid" // defines the flags
+	"pgregory.net/rapid"
 )
 
 // Main runs a package's tests with a fixed seed, which -rapid.seed overrides.
@@ -22,4 +23,17 @@ func Fix() {
 			log.Fatal(err)
 		}
 	}
+}
+
+// Check is rapid.Check with fewer cases, for a property that starts whole jobs. A test that calls it must not be parallel.
+func Check(t *testing.T, cases int, property func(*rapid.T)) {
+	checks := flag.Lookup("rapid.checks").Value
+	usual := checks.String()
+	if usual == flag.Lookup("rapid.checks").DefValue {
+		if err := checks.Set(strconv.Itoa(cases)); err != nil {
+			t.Fatal(err)
+		}
+		defer func() { _ = checks.Set(usual) }() // it had this value before
+	}
+	rapid.Check(t, property)
 }

@@ -31,9 +31,6 @@ func startExecutor(ctx context.Context, p *plan.Plan, host *task.Host, cluster C
 		}
 		err = cluster.Start(ctx, p.Site, observer.Note)
 	}
-	if err == nil && p.Checkpoint != nil {
-		executor, err = withCheckpoint(executor, p)
-	}
 	if err != nil {
 		stop()
 		return nil, nil, err
@@ -57,18 +54,6 @@ func slots(e schedule.Executor) (total int) {
 type checkpointed struct {
 	executor schedule.Executor
 	cache    *checkpoint.Cache
-}
-
-func withCheckpoint(executor schedule.Executor, p *plan.Plan) (schedule.Executor, error) {
-	config := checkpoint.Config{
-		Folder: p.Checkpoint, Stores: p.Stores, Sources: p.ShippedSources(),
-		LaunchDir: p.LaunchDir, Interim: p.Interim.Path, Warn: p.Options.Observer.Warn,
-	}
-	for _, step := range p.Steps {
-		config.Steps = append(config.Steps, &step.Shared)
-	}
-	cache, err := checkpoint.New(config)
-	return checkpointed{executor, cache}, err
 }
 
 func (c checkpointed) Nodes() ([]task.Node, <-chan struct{}) { return c.executor.Nodes() }

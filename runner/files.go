@@ -10,41 +10,64 @@ import (
 	"slices"
 	"syscall"
 
+	"gostream/internal/checkpoint"
 	"gostream/internal/commit"
 	"gostream/internal/plan"
 	"gostream/internal/stage"
+	"gostream/internal/status"
 )
 
-// taskFiles sends the files that tasks wrote and left to their places, step after step.
+// taskFiles is what the job's tasks find and leave, step after step.
 type taskFiles struct {
-	plan        *plan.Plan
-	undelivered []stage.Move // for the last output's _files
+	workspace *stage.Workspace
+	cache     *checkpoint.Cache // nil without a checkpoint
 }
 
-// publish commits a step's output with the files that its tasks wrote and left.
-func (f *taskFiles) publish(ctx context.Context, s *stepRun) error {
+func newTaskFiles(p *plan.Plan) *taskFiles {
+	f := &taskFiles{workspace: stage.NewWorkspace(p.Files)}
+	if p.Checkpoint == nil {
+		return f
+	}
+	code := map[string]bool{}
+	for _, step := range p.Steps {
+		for _, kind := range []status.Kind{status.Map, status.Reduce} {
+			maps.Copy(code, f.workspace.Scan(step.Shared.Programs(kind)).Code)
+		}
+	}
+	f.cache = checkpoint.New(checkpoint.Config{
+		Folder: p.Checkpoint, Stores: p.Stores, Code: code, Sources: p.ShippedSources(),
+		LaunchDir: p.LaunchDir, Interim: p.Interim.Path, Warn: p.Options.Observer.Warn,
+	})
+	return f
+}
+
+// conclude names in the summary the files that a step has changed.
+func (f *taskFiles) conclude(s *stepRun, err error) {
+	for _, note := range f.workspace.Notes(err == nil) {
+		s.note("%s", note)
+	}
+}
+
+// publish commits the step's output with the files that its tasks wrote and left.
+func (s *stepRun) publish(ctx context.Context) error {
 	if err := s.addSideFiles(ctx); err != nil {
 		return err
 	}
 	shared := s.tasks.Shared
-	settlement := stage.Settle(shared.Layout, s.results.leftFiles)
-	if f.undelivered = append(f.undelivered, settlement.ToOutput...); shared.Number == len(f.plan.Steps) {
-		for _, move := range f.undelivered {
-			if err := s.addFile(ctx, move.From, move.To); err != nil {
-				return err
-			}
-		}
-	}
-	if err := s.output.Publish(ctx, shared.Job.MarkSuccess); err != nil || f.plan.Options.DryRun {
+	delivery, err := s.files.workspace.Prepare(shared.Number == len(s.plan.Steps))
+	if err != nil {
 		return err
 	}
-	for _, note := range settlement.Notes {
-		s.note("%s", note)
+	defer delivery.Close()
+	for _, move := range delivery.ToOutput {
+		if err := s.addFile(ctx, move.From, move.To); err != nil {
+			return err
+		}
 	}
-	if err := settlement.Deliver(); err != nil {
-		f.plan.Options.Observer.Warn(err.Error())
+	if err := s.output.Publish(ctx, shared.Job.MarkSuccess); err != nil {
+		return err
 	}
-	return nil
+	return delivery.Commit()
 }
 
 // addSideFiles adds what tasks wrote to $mapreduce_task_output_dir. Where
@@ -52,9 +75,6 @@ func (f *taskFiles) publish(ctx context.Context, s *stepRun) error {
 func (s *stepRun) addSideFiles(ctx context.Context) error {
 	moved := 0
 	for _, taskID := range slices.Sorted(maps.Keys(s.results.leftFiles)) {
-		if len(s.results.leftFiles[taskID].Output) == 0 {
-			continue
-		}
 		root := filepath.Join(s.results.leftFiles[taskID].Dir, "output")
 		err := filepath.WalkDir(root, func(local string, entry fs.DirEntry, err error) error {
 			if errors.Is(err, fs.ErrNotExist) && local == root {

@@ -99,7 +99,10 @@ func (r *Runner) run(ctx context.Context, stdout *stdout, summary *status.Summar
 	}
 	defer stop()
 
-	files := &taskFiles{plan: p}
+	files := newTaskFiles(p)
+	if files.cache != nil {
+		executor = checkpointed{executor, files.cache}
+	}
 	for i, step := range p.Steps {
 		tasks, err := p.Tasks(ctx, step, slots(executor))
 		if err == nil && i > 0 {
@@ -108,8 +111,8 @@ func (r *Runner) run(ctx context.Context, stdout *stdout, summary *status.Summar
 		if err != nil {
 			return err
 		}
-		s := newStepRun(p, tasks, executor, outputs[i], stdout)
-		if err := r.runStep(ctx, s, host, executor, files, summary); err != nil {
+		s := newStepRun(p, tasks, executor, files, outputs[i], stdout)
+		if err := r.runStep(ctx, s, host, executor, summary); err != nil {
 			return err
 		}
 		if i > 0 {
@@ -126,7 +129,7 @@ func (r *Runner) run(ctx context.Context, stdout *stdout, summary *status.Summar
 }
 
 // runStep runs a step up to its published output, and adds it to the summary.
-func (r *Runner) runStep(ctx context.Context, s *stepRun, host *task.Host, executor schedule.Executor, files *taskFiles, summary *status.Summary) error {
+func (r *Runner) runStep(ctx context.Context, s *stepRun, host *task.Host, executor schedule.Executor, summary *status.Summary) error {
 	s.setback = func(e *schedule.AttemptError) { reportSetback(r.plan.Options.Observer, r.config.Diagnoser, e) }
 	r.plan.Options.Observer.StepStarted(s.tasks.Shared.Number, s.tasks.Step.JobID)
 	r.current.Store(s)
@@ -134,8 +137,9 @@ func (r *Runner) runStep(ctx context.Context, s *stepRun, host *task.Host, execu
 	summary.Failure = explain(ctx, r.config.Diagnoser, executor, err, s.sorted)
 	s.close()
 	if err == nil {
-		err = files.publish(ctx, s)
+		err = s.publish(ctx)
 	}
+	s.files.conclude(s, err)
 	s.summarize(ctx, err, summary)
 	return err
 }

@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -21,6 +22,8 @@ import (
 type stepRun struct {
 	plan      *plan.Plan
 	tasks     *plan.Tasks
+	files     *taskFiles
+	phases    map[status.Kind]*phase // the maps and the reduces, each once it has begun
 	output    commit.Output
 	shuffle   shuffle.Shuffle // nil without reducers
 	decoder   *decoder        // nil unless maps are spread
@@ -36,9 +39,9 @@ type stepRun struct {
 	notes      []string // for the summary
 }
 
-func newStepRun(p *plan.Plan, tasks *plan.Tasks, executor schedule.Executor, output commit.Output, stdout *stdout) *stepRun {
+func newStepRun(p *plan.Plan, tasks *plan.Tasks, executor schedule.Executor, files *taskFiles, output commit.Output, stdout *stdout) *stepRun {
 	j := tasks.Shared.Job
-	s := &stepRun{plan: p, tasks: tasks, output: output, stdout: stdout, started: time.Now(), cpuAtStart: ownCPU(), results: newResults(j)}
+	s := &stepRun{plan: p, tasks: tasks, files: files, phases: map[status.Kind]*phase{}, output: output, stdout: stdout, started: time.Now(), cpuAtStart: ownCPU(), results: newResults(j)}
 	if tasks.NewShuffle != nil {
 		s.shuffle = tasks.NewShuffle()
 	}
@@ -46,7 +49,7 @@ func newStepRun(p *plan.Plan, tasks *plan.Tasks, executor schedule.Executor, out
 		s.decoder = &decoder{plan: p, tasks: tasks, results: s.results, unread: map[store.Path]int64{}}
 	}
 	s.scheduler = schedule.New(schedule.Config{
-		Executor: executor, Client: s, JobID: tasks.Step.JobID,
+		Executor: logKeeper{executor, s.results}, Client: s, JobID: tasks.Step.JobID,
 		Maps: tasks.Step.Maps, Reduces: tasks.Step.Reduces, Reducers: j.Reducers, Burst: tasks.Step.Burst, Spread: tasks.Step.SpreadMaps,
 	})
 	return s
@@ -72,15 +75,20 @@ func (s *stepRun) run(ctx context.Context, host *task.Host, stdin io.Reader) err
 	}
 	s.scheduler.Wait()
 	streams.wait()
-	return err
+	return cmp.Or(err, s.endPhase(status.Map, err), s.endPhase(status.Reduce, err))
 }
 
 func (s *stepRun) runTasks(ctx context.Context, streaming bool) error {
+	if err := s.beginPhase(ctx, status.Map); err != nil {
+		return err
+	}
 	s.scheduler.Submit(s.tasks.Maps())
 	// Behind the last map in the queue, a reducer takes a slot that would be idle, and starts up meanwhile.
-	early := s.shuffle != nil && s.shuffle.Overlaps() && !streaming && !s.tasks.Step.SpreadMaps
+	early := s.shuffle != nil && s.shuffle.Overlaps() && !streaming && !s.tasks.Step.SpreadMaps && !s.reducesNeedMapsFiles()
 	if early {
-		s.scheduler.Submit(s.tasks.Reduces())
+		if err := s.submitReduces(ctx); err != nil {
+			return err
+		}
 	}
 	if err := s.scheduler.Finish(ctx, status.Map); err != nil || s.shuffle == nil {
 		return err
@@ -91,9 +99,22 @@ func (s *stepRun) runTasks(ctx context.Context, streaming bool) error {
 	}
 	s.results.addSort(stats)
 	if s.sorted = true; !early {
-		s.scheduler.Submit(s.tasks.Reduces())
+		if err := s.endPhase(status.Map, nil); err != nil {
+			return err
+		}
+		if err := s.submitReduces(ctx); err != nil {
+			return err
+		}
 	}
 	return s.scheduler.Finish(ctx, status.Reduce)
+}
+
+func (s *stepRun) submitReduces(ctx context.Context) error {
+	err := s.beginPhase(ctx, status.Reduce)
+	if err == nil {
+		s.scheduler.Submit(s.tasks.Reduces())
+	}
+	return err
 }
 
 // close frees the maps' output.
@@ -114,6 +135,9 @@ func (s *stepRun) partName(a status.Attempt) string {
 func (s *stepRun) Prepare(spec task.Spec) (task.Spec, *task.Live) {
 	a, observer := spec.Attempt, s.plan.Options.Observer
 	spec.Step, spec.Keep = s.tasks.Shared, filepath.Join(s.tasks.Step.Dir, a.ID())
+	if p := s.phases[a.Kind]; p != nil {
+		spec.Step = p.step
+	}
 	if a.Kind == status.Reduce {
 		spec.Source = s.shuffle.Source(a.Task)
 	}

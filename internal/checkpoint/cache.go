@@ -10,9 +10,11 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"sync"
 	"syscall"
 
 	"gostream/internal/shuffle"
+	"gostream/internal/stage"
 	"gostream/internal/status"
 	"gostream/internal/store"
 	"gostream/internal/task"
@@ -22,8 +24,8 @@ import (
 type Config struct {
 	Folder *Folder
 	Stores *store.Stores
-	// Steps are sealed, and share one snapshot. Folders for their tasks are made beside it.
-	Steps     []*task.Step
+	// Code holds the programs and scripts of all phases, as named.Set does for one.
+	Code      map[string]bool
 	Sources   map[string]store.Path // of the snapshot's shipped names
 	LaunchDir string
 	// Interim holds the files that one step writes for the next. They count by
@@ -35,40 +37,29 @@ type Config struct {
 // A Cache stands between a scheduler and its executor. It is safe for concurrent use.
 type Cache struct {
 	Config
-	build     digest
-	programs  [][]string // the snapshot's, by phase; nil if they are not known
-	phases    memo[int, *phase]
+	phases    sync.Map             // by phaseID
 	sums      memo[string, digest] // of files and folders that no longer change, by name
 	transfers chan struct{}        // a cluster can finish more parts at once than this machine can send
 }
 
 // New returns the cache for one run.
-func New(config Config) (*Cache, error) {
-	build, err := thisBuild()
-	c := &Cache{Config: config, build: build, transfers: make(chan struct{}, 2*runtime.GOMAXPROCS(0))}
-	c.programs = c.findPrograms()
-	return c, err
+func New(config Config) *Cache {
+	return &Cache{Config: config, transfers: make(chan struct{}, 2*runtime.GOMAXPROCS(0))}
 }
 
 // Run stands in for run, an executor's. It restores the attempt's files and
 // result if it can, and otherwise has them made and keeps them at once.
 func (c *Cache) Run(ctx context.Context, spec task.Spec, run func(task.Spec) (task.Result, error)) (task.Result, error) {
-	if spec.Attempt.Kind == status.Join {
+	if spec.Attempt.Kind == status.Join || spec.Bisect != nil {
 		return run(spec)
 	}
-	p, err := c.phaseOf(ctx, spec)
-	if err != nil {
-		return task.Result{}, fmt.Errorf("-checkpoint: %w", err)
-	}
-	if spec.Step = p.step; spec.Bisect != nil {
-		return run(spec)
-	}
+	begun, _ := c.phases.Load(phaseID{spec.Step.Number, spec.Attempt.Kind})
+	p := begun.(*phase)
 	key, inputs, err := c.key(ctx, p, spec)
 	if err != nil {
 		return task.Result{}, fmt.Errorf("-checkpoint: %w", err)
 	}
-	named := c.namedFiles(ctx, p.named)
-	if e, err := c.Folder.get(key); err == nil && e.outdated(named) {
+	if e, err := c.Folder.get(key); err == nil && !p.holds(context.WithoutCancel(ctx), e.Dependencies) {
 		if err := os.RemoveAll(c.Folder.place(key)); err != nil {
 			return task.Result{}, fmt.Errorf("-checkpoint: %w", err)
 		}
@@ -85,8 +76,7 @@ func (c *Cache) Run(ctx context.Context, spec task.Spec, run func(task.Spec) (ta
 		c.Warn(fmt.Sprintf("-checkpoint: %v in %s; its task runs again", reason(err), c.Folder.Home))
 	}
 
-	trusted := p.settled && !slices.ContainsFunc(inputs, func(f store.Info) bool { return !settle(ctx, c.Stores, f) })
-	trusted = trusted && !slices.ContainsFunc(named, func(f namedFile) bool { return !settle(ctx, c.Stores, f.Info) })
+	recent := slices.IndexFunc(inputs, func(f store.Info) bool { return !awaitClockStep(ctx, c.Stores, f) })
 	// The part goes by way of a file of our own, which neither a rival nor the user can touch.
 	part := spec.Part
 	if part != (task.Part{}) {
@@ -95,7 +85,7 @@ func (c *Cache) Run(ctx context.Context, spec task.Spec, run func(task.Spec) (ta
 	}
 	result, err := run(spec)
 	if err != nil {
-		return result, p.explain(err)
+		return result, err
 	}
 	if saved := &result.Shuffled; saved.Index.Size > 0 {
 		if saved.Digest, err = c.sums.get(saved.Path.Name, func() (digest, error) { return sumFile(saved.Path.Name) }); err != nil {
@@ -103,10 +93,14 @@ func (c *Cache) Run(ctx context.Context, spec task.Spec, run func(task.Spec) (ta
 		}
 	}
 	// The work is done, so it is kept even if another task has just ended the job.
-	tables, steady := c.tables(context.WithoutCancel(ctx), named)
-	if !trusted || !steady || !unchanged(context.WithoutCancel(ctx), c.Stores, slices.Concat(inputs, p.outside)) {
-		c.Warn("-checkpoint: a task is not kept, because its input or a file that the job names is still changing")
-	} else if err := c.keep(entry{Key: key, Result: result, Tables: tables}, spec); err != nil {
+	uncancelled := context.WithoutCancel(ctx)
+	seen, doubt := p.dependenciesOf(uncancelled, result)
+	if _, changed := firstChanged(uncancelled, c.Stores, inputs); changed || recent >= 0 {
+		doubt = errChanging("its input")
+	}
+	if doubt != nil {
+		c.Warn(fmt.Sprintf("-checkpoint: a task is not kept, because %v", doubt))
+	} else if err := c.keep(entry{Key: key, Result: result, Dependencies: seen}, spec); err != nil {
 		c.Warn(fmt.Sprintf("-checkpoint: a task is not kept in %s: %v", c.Folder.Home, reason(err)))
 	}
 	if result.WrotePart {
@@ -129,7 +123,9 @@ func (c *Cache) keep(e entry, spec task.Spec) (err error) {
 	}
 	if root := spec.Keep; len(result.Left) > 0 {
 		err = filepath.WalkDir(root, func(path string, found fs.DirEntry, err error) error {
-			if err == nil && found.Type() == fs.ModeSymlink {
+			if path == root && errors.Is(err, fs.ErrNotExist) {
+				return nil
+			} else if err == nil && found.Type() == fs.ModeSymlink {
 				return errors.New("it left a link among its output files, and what that leads to may change")
 			} else if err == nil && found.Type().IsRegular() {
 				e.Files = append(e.Files, file{Name: path[len(root)+1:], path: path})
@@ -152,9 +148,9 @@ func (c *Cache) restore(ctx context.Context, e entry, spec task.Spec) (err error
 	for _, f := range e.Files {
 		switch {
 		case f.Name != "":
-			err = share(f.path, filepath.Join(spec.Keep, f.Name))
+			err = stage.LinkOrCopy(f.path, filepath.Join(spec.Keep, f.Name))
 		case spec.Sink != nil:
-			err = share(f.path, e.Result.Shuffled.Path.Name)
+			err = stage.LinkOrCopy(f.path, e.Result.Shuffled.Path.Name)
 		default:
 			err = c.deliver(ctx, f.path, spec.Part)
 		}
@@ -168,14 +164,14 @@ func (c *Cache) restore(ctx context.Context, e entry, spec task.Spec) (err error
 // deliver writes a part. What the user gets is a copy, and so theirs to edit.
 func (c *Cache) deliver(ctx context.Context, local string, part task.Part) error {
 	if part.Temporary {
-		return share(local, part.Path.Name)
+		return stage.LinkOrCopy(local, part.Path.Name)
 	}
 	c.transfers <- struct{}{}
 	defer func() { <-c.transfers }()
 	w, err := c.Stores.Create(ctx, part.Path, store.CreateOptions{Private: part.Private})
 	if err == nil {
 		defer w.Abort()
-		if err = pour(w, local); err == nil {
+		if err = copyTo(w, local); err == nil {
 			err = w.Commit()
 		}
 	}

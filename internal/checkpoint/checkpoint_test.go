@@ -59,6 +59,8 @@ func alter(v reflect.Value, path string, visit func(path string)) {
 		v.SetInt(1)
 	case v.CanUint():
 		v.SetUint(1)
+	case v.CanFloat():
+		v.SetFloat(1)
 	case v.Kind() == reflect.Bool:
 		v.SetBool(true)
 	case v.Kind() == reflect.String:
@@ -106,15 +108,22 @@ func TestUntilSettled(t *testing.T) {
 	}
 }
 
-func TestPathsIn(t *testing.T) {
-	words := pathsIn([]string{"/a b", "--table=/c d", "-f", `grep -f /e <"/f g" >>/log 2> '/log 2'|cat /h,/i`})
-	for _, want := range []string{"/a b", "/c d", "/e", "/f g", "/h", "/i"} {
-		if !slices.Contains(words, want) {
-			t.Errorf("%q is not in %q", want, words)
-		}
+func TestFingerprintSurvivesNewFields(t *testing.T) {
+	type old struct {
+		Name  string
+		Share float64
 	}
-	if slices.Contains(words, "/log") || slices.Contains(words, "/log 2") {
-		t.Errorf("%q has a file that is only written", words)
+	type extended struct {
+		Added []string
+		Share float64
+		Inner struct{ On bool }
+		Name  string
+	}
+	if fingerprint(old{"a", 0.5}) != fingerprint(extended{Name: "a", Share: 0.5, Added: []string{}}) {
+		t.Error("fields that are not set, or the fields' order, change the fingerprint")
+	}
+	if fingerprint(old{"a", 0.5}) == fingerprint(old{"a", 0.25}) {
+		t.Error("a float does not count")
 	}
 }
 

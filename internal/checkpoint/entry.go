@@ -12,12 +12,13 @@ import (
 	"slices"
 	"strconv"
 
+	"gostream/internal/stage"
 	"gostream/internal/task"
 )
 
 const (
-	// magic starts every record and goes into every fingerprint. The number is the format's version.
-	magic      = "gostream checkpoint 1\n"
+	// magic starts every record. The number is the format's version.
+	magic      = "gostream checkpoint 2\n"
 	recordName = "record"
 )
 
@@ -26,10 +27,10 @@ var errDamaged = errors.New("damaged entry")
 // An entry is a finished task. On disk it is a directory with a record, and
 // with the task's files under their positions in Files.
 type entry struct {
-	Key    digest
-	Result task.Result
-	Files  []file
-	Tables []digest // see namedFile
+	Key          digest
+	Result       task.Result
+	Files        []file
+	Dependencies dependencies
 }
 
 // A file is a side file or, without a Name, the task's sorted output or part.
@@ -73,7 +74,7 @@ func (f *Folder) put(e entry) error {
 	}
 	defer os.RemoveAll(draft)
 	for i, file := range e.Files {
-		if err := share(file.path, filepath.Join(draft, strconv.Itoa(i))); err != nil {
+		if err := stage.LinkOrCopy(file.path, filepath.Join(draft, strconv.Itoa(i))); err != nil {
 			return err
 		}
 	}

@@ -1,14 +1,10 @@
 package checkpoint
 
 import (
-	"cmp"
 	"context"
 	"crypto/sha256"
-	"errors"
 	"io"
-	"io/fs"
 	"os"
-	"path/filepath"
 	"sync"
 	"time"
 
@@ -21,8 +17,8 @@ type digest = [sha256.Size]byte
 
 var buffers = sync.Pool{New: func() any { return new([256 << 10]byte) }}
 
-// pour writes a file's content to w.
-func pour(w io.Writer, name string) error {
+// copyTo writes a file's content to w.
+func copyTo(w io.Writer, name string) error {
 	f, err := os.Open(name)
 	if err != nil {
 		return err
@@ -37,7 +33,7 @@ func pour(w io.Writer, name string) error {
 
 func sumFile(name string) (digest, error) {
 	sum := sha256.New()
-	err := pour(sum, name)
+	err := copyTo(sum, name)
 	return digest(sum.Sum(nil)), err
 }
 
@@ -51,36 +47,6 @@ func sumListed(ctx context.Context, stores *store.Stores, file store.Info) (dige
 	sum := sha256.New()
 	_, err = io.Copy(sum, r)
 	return digest(sum.Sum(nil)), err
-}
-
-// share gives a file that nobody will change a second name: by a hard link, or
-// else by a copy, which the kernel makes a reflink where it can.
-func share(from, to string) error {
-	err := os.Link(from, to)
-	if errors.Is(err, fs.ErrNotExist) {
-		if err := os.MkdirAll(filepath.Dir(to), 0o777); err != nil {
-			return err
-		}
-		err = os.Link(from, to)
-	}
-	if err == nil {
-		return nil
-	}
-	source, err := os.Open(from)
-	if err != nil {
-		return err
-	}
-	defer source.Close()
-	info, err := source.Stat()
-	if err != nil {
-		return err
-	}
-	target, err := os.OpenFile(to, os.O_WRONLY|os.O_CREATE|os.O_EXCL, info.Mode().Perm())
-	if err != nil {
-		return err
-	}
-	_, err = io.Copy(target, source)
-	return cmp.Or(err, target.Close())
 }
 
 // A file system's clock moves in steps, and two changes within one get the same timestamps.
@@ -97,9 +63,9 @@ func untilSettled(changed, now time.Time) time.Duration {
 	return changed.Add(fineStep).Sub(now)
 }
 
-// settle waits until no change to the file can leave its Version as it is, and
+// awaitClockStep waits until no change to the file can leave its Version as it is, and
 // reports whether that time has come. Other stores never give two contents one Version.
-func settle(ctx context.Context, stores *store.Stores, file store.Info) bool {
+func awaitClockStep(ctx context.Context, stores *store.Stores, file store.Info) bool {
 	name, local := stores.LocalName(file.Path)
 	if !local {
 		return file.Version != ""
@@ -120,14 +86,14 @@ func settle(ctx context.Context, stores *store.Stores, file store.Info) bool {
 	}
 }
 
-// unchanged reports whether every file still has its Version. A missing file has none.
-func unchanged(ctx context.Context, stores *store.Stores, files []store.Info) bool {
+// firstChanged returns a file that no longer has its Version, if there is one.
+func firstChanged(ctx context.Context, stores *store.Stores, files []store.Info) (name string, changed bool) {
 	for _, file := range files {
 		if now, _ := stores.Stat(ctx, file.Path); now.Version != file.Version {
-			return false
+			return file.Path.Name, true
 		}
 	}
-	return true
+	return "", false
 }
 
 // A memo computes each value once, however many tasks ask for it at the same time.

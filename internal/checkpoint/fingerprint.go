@@ -5,12 +5,11 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/binary"
-	"io"
-	"os"
+	"math"
 	"reflect"
-	"runtime/debug"
 	"slices"
 
+	"gostream/internal/command"
 	"gostream/internal/format"
 	"gostream/internal/job"
 	"gostream/internal/shuffle"
@@ -21,8 +20,14 @@ import (
 	"gostream/sort"
 )
 
+// resultsVersion goes into every key, in place of anything that tells builds
+// apart, so that entries survive an upgrade. Raise it with any change that
+// gives a task other bytes, counters or files, or a setting's value another meaning.
+const resultsVersion = 1
+
 // fingerprint digests all that the values hold. Its callers clear the fields
 // that must not count, so a field that is added later counts by default.
+// A struct's fields count by name and only where they are set, so adding or moving one changes no existing key.
 func fingerprint(values ...any) digest {
 	return sha256.Sum256(appendValue(nil, reflect.ValueOf(values)))
 }
@@ -34,6 +39,8 @@ func appendValue(b []byte, v reflect.Value) []byte {
 		return binary.AppendVarint(b, v.Int())
 	case v.CanUint():
 		return binary.AppendUvarint(b, v.Uint())
+	case v.CanFloat():
+		return binary.AppendUvarint(b, math.Float64bits(v.Float()))
 	case kind == reflect.Bool && v.Bool():
 		return append(b, 1)
 	case kind == reflect.Bool, (kind == reflect.Pointer || kind == reflect.Interface) && v.IsNil():
@@ -43,10 +50,15 @@ func appendValue(b []byte, v reflect.Value) []byte {
 	case kind == reflect.String:
 		return append(binary.AppendUvarint(b, uint64(v.Len())), v.String()...)
 	case kind == reflect.Struct:
-		for _, field := range v.Fields() {
-			b = appendValue(b, field)
+		set := map[string][]byte{}
+		for field, value := range v.Fields() {
+			if encoded := appendValue(nil, value); !bytes.Equal(encoded, appendValue(nil, reflect.Zero(field.Type))) {
+				set[field.Name] = encoded
+			}
 		}
-		return b
+		return appendValue(b, reflect.ValueOf(set))
+	case kind == reflect.Slice && v.Type().Elem().Kind() == reflect.Uint8:
+		return append(binary.AppendUvarint(b, uint64(v.Len())), v.Bytes()...)
 	case kind == reflect.Slice, kind == reflect.Array:
 		b = binary.AppendUvarint(b, uint64(v.Len()))
 		for i := range v.Len() {
@@ -61,32 +73,26 @@ func appendValue(b []byte, v reflect.Value) []byte {
 		slices.SortFunc(pairs, bytes.Compare)
 		return appendValue(b, reflect.ValueOf(pairs))
 	}
-	panic("checkpoint: cannot fingerprint a " + v.Type().String())
-}
-
-// thisBuild tells builds of gostream apart, also those of one version and an uncommitted change.
-func thisBuild() (digest, error) {
-	const head = 32 << 10 // holds Go's build ID, which is a hash of the whole program
-	name, err := os.Executable()
-	if err != nil {
-		return digest{}, err
-	}
-	program, err := os.Open(name)
-	if err != nil {
-		return digest{}, err
-	}
-	defer program.Close()
-	start, err := io.ReadAll(io.LimitReader(program, head))
-	info, _ := debug.ReadBuildInfo()
-	return fingerprint(magic, start, info), err
+	panic("checkpoint: cannot fingerprint a " + v.Type().String()) // a function or a channel, which no Spec can hold
 }
 
 // settings returns step less what cannot change the result of its tasks of one kind.
 func settings(step task.Step, kind status.Kind) task.Step {
 	j := *step.Job
 	step.Job = &j
-	// The folder and the environment count as a task sees them.
+	// The files and the variables count as far as the programs name them.
 	step.Layout, step.Environ, j.Properties, j.Withheld = stage.Layout{}, nil, nil, nil
+	commands := map[task.Role]command.Command{}
+	for role, c := range step.Commands {
+		var stages []command.Stage
+		for _, s := range c.Stages {
+			stages = append(stages, command.Stage{Path: s.Path, Args: s.Args})
+		}
+		if role.Kind() == kind {
+			commands[role] = command.Command{Stages: stages}
+		}
+	}
+	step.Commands = commands
 	step.Maps, step.Inputs, step.Output, j.Inputs, j.Output = 0, nil, "", nil, ""
 	j.Warnings, j.MapPolicy, j.ReducePolicy, j.MarkSuccess = nil, job.Policy{}, job.Policy{}, false
 	if kind == status.Reduce {
@@ -105,7 +111,7 @@ func settings(step task.Step, kind status.Kind) task.Step {
 
 // key returns a task's fingerprint, and those of its inputs for which only their Version vouches.
 func (c *Cache) key(ctx context.Context, p *phase, spec task.Spec) (key digest, inputs []store.Info, err error) {
-	environment := spec.Environment(nil)
+	environment := spec.ComparedEnvironment(p.namesVariable)
 	var contents []digest
 	if source, ok := spec.Source.(shuffle.Files); ok {
 		contents = append(contents, fingerprint(source.Digest, source.Selection))
@@ -131,7 +137,7 @@ func (c *Cache) key(ctx context.Context, p *phase, spec task.Spec) (key digest, 
 	if j := spec.Step.Job; j.Values == sort.ByValue || j.Reducers == 0 {
 		spec.Split.Order = 0
 	}
-	// A reduce's number is in its environment. A map cannot tell its own.
+	// The task's number is in the environment, if it counts.
 	spec.Step, spec.Attempt = nil, status.Attempt{Kind: spec.Attempt.Kind}
 	spec.Sink, spec.Source, spec.Keep, spec.Part = nil, nil, "", task.Part{}
 	return fingerprint(p.sum, environment, spec, contents), inputs, nil

@@ -1,8 +1,10 @@
 // Package checkpoint keeps finished tasks, and gives them back to a later run.
 //
-// An entry's name is the fingerprint of all that its task could see, so an
-// entry is never out of date: a change makes another name. Where something
-// cannot be fingerprinted with certainty, the task runs and is not kept.
+// An entry's name is the fingerprint of its task's settings, commands, variables
+// and input. The entry holds the states of the files that the task depended on:
+// those that package named finds, and those that the task was seen to read. It
+// is used only while they are the same. Where a state cannot be known with
+// certainty, the task runs and is not kept.
 //
 // Every byte of an entry is checked before it is used. That is why nothing
 // here is synced: what a power cut tears is merely computed again.
@@ -30,7 +32,7 @@ const (
 // A Folder is a checkpoint on disk, held by one job. It is safe for concurrent use.
 //
 // Should a second job get past the lock, the two can only remove each other's
-// entries: an entry appears whole, and any that has its name has its content.
+// entries: an entry appears whole, and each of its files is checked.
 type Folder struct {
 	Home string // holds the entries
 	lock *scratch.Lock

@@ -1,109 +1,254 @@
 package checkpoint
 
 import (
+	"bytes"
 	"context"
-	"errors"
 	"fmt"
-	"maps"
+	"os"
 	"path/filepath"
+	"slices"
 	"strings"
+	"time"
 
-	"gostream/internal/command"
+	"gostream/internal/stage"
+	"gostream/internal/stage/named"
 	"gostream/internal/status"
 	"gostream/internal/store"
 	"gostream/internal/task"
 )
 
-// A phase is the maps or the reduces of one step. Phases are numbered in the order in which they run.
-//
-// Each has a folder of its own, without the programs of later phases. Fixing
-// one of those then changes nothing that earlier tasks could have seen.
+type phaseID struct {
+	step int
+	kind status.Kind
+}
+
+// A phase is the maps or the reduces of one step.
 type phase struct {
-	step    *task.Step   // as its tasks get it
-	sum     digest       // of all that they share
-	outside []store.Info // the files beyond their folder that sum covers
-	named   []string     // the paths in its variables and properties
-	settled bool         // any change to those will show
-	later   []string     // the programs that their folder lacks
+	cache *Cache
+	view  *stage.View
+	sum   digest // of the settings and commands that its tasks share
+	// named has the state of each file that the programs are known to depend on, by its absolute path or the one that tasks use.
+	named   map[string]digest
+	total   digest       // of named
+	outside []store.Info // the files that are compared by content though they may change, as they were then
+	written []string     // the absolute paths that the programs write to
+	// problem says why no task of this phase can be kept or reused, if that is so.
+	problem error
+
+	began     time.Time
+	states    memo[string, fileState]
+	variables memo[string, bool]
+	compiled  [][]byte
 }
 
-// explain adds a hint to the failure of a task that looked for a later phase's program.
-func (p *phase) explain(err error) error {
-	failure, ok := errors.AsType[*task.Failure](err)
-	if !ok {
-		return err
+// Begin takes the state of all that a phase's programs name. It must be called before any of its attempts is run.
+func (c *Cache) Begin(ctx context.Context, step *task.Step, kind status.Kind, view *stage.View) {
+	p := &phase{cache: c, view: view, named: map[string]digest{}, began: time.Now()}
+	programs := step.Programs(kind)
+	p.sum = fingerprint(resultsVersion, settings(*step, kind))
+	if len(programs.Commands) > 0 { // a class sees no files
+		p.addShipped(ctx)
+		p.addNamed(ctx)
+		p.addInstalled(ctx, programs.Environ)
 	}
-	for _, name := range p.later {
-		base := filepath.Base(name)
-		if tail := string(failure.StderrTail); strings.Contains(tail, base) || strings.Contains(tail, "module named '"+strings.TrimSuffix(base, ".py")+"'") {
-			failure.Hints = append(failure.Hints, fmt.Sprintf(
-				"with -checkpoint this task does not get %s, the program of a later one: move what they share to a file of its own, and ship that", name))
-			break
-		}
+	if view.Names.UsesFiles() {
+		// Whatever changes a file from now on gives it a later time than began.
+		time.Sleep(time.Until(p.began.Add(fineStep)))
 	}
-	return err
+	p.total = fingerprint(p.named)
+	c.phases.Store(phaseID{step.Number, kind}, p)
 }
 
-func kindOf(number int) status.Kind { return []status.Kind{status.Map, status.Reduce}[number%2] }
-
-func (c *Cache) snapshot() string { return c.Steps[0].Layout.Shipped }
-
-func (c *Cache) commands(number int) map[task.Role]command.Command {
-	commands := maps.Clone(c.Steps[number/2].Commands)
-	for role, command := range commands {
-		command.Notes = nil // they may name this run's folders
-		if commands[role] = command; role.Kind() != kindOf(number) {
-			delete(commands, role)
-		}
+func (p *phase) add(ctx context.Context, path string) {
+	s := p.state(ctx, path)
+	if s.err != nil && p.problem == nil {
+		p.problem = s.err
 	}
-	return commands
+	if !s.missing {
+		p.named[path] = s.sum
+	}
+	if s.file != nil {
+		p.outside = append(p.outside, *s.file)
+	}
 }
 
-func (c *Cache) phaseOf(ctx context.Context, spec task.Spec) (*phase, error) {
-	number := 2 * (spec.Step.Number - 1)
-	if spec.Attempt.Kind == status.Reduce {
-		number++
-	}
-	// The phase outlives the attempt that happens to come first.
-	return c.phases.get(number, func() (*phase, error) { return c.newPhase(context.WithoutCancel(ctx), number, spec) })
-}
-
-func (c *Cache) newPhase(ctx context.Context, number int, spec task.Spec) (*phase, error) {
-	step := *spec.Step
-	step.Details = true // a later run may want a report
-	step.Commands = c.commands(number)
-	p := &phase{step: &step, settled: true, later: c.laterPrograms(number)}
-	var folder, outside []digest
-	var err error
-	if len(step.Commands) > 0 { // a class sees no files
-		p.named = namedPaths(step.Job)
-		if step.Layout.Shipped, folder, err = c.makeFolder(number); err != nil {
-			return nil, fmt.Errorf("prepare the tasks' files: %w", err)
-		}
-	}
-	for _, name := range outsideFiles(step, variable(spec.Environment(nil), "PYTHONPATH")) {
-		info, err := c.Stores.Stat(ctx, store.Local(name))
-		if err != nil { // it must then stay missing
-			p.outside = append(p.outside, store.Info{Path: store.Local(name)})
+// addShipped adds all that options ship, less what only other phases run: that is why fixing a reducer keeps the maps.
+func (p *phase) addShipped(ctx context.Context) {
+	c := p.cache
+	var others []string
+	for path := range c.Code {
+		if p.view.Names.Paths[path] != 0 {
 			continue
 		}
-		p.outside, p.settled = append(p.outside, info), p.settled && settle(ctx, c.Stores, info)
-		sum, err := sumFile(name)
-		if err != nil { // such as a program that may be run but not read
-			sum = fingerprint(info.Version)
+		others = append(others, path)
+		// As in -file job/r.py -reducer 'python3 job/r.py', which also ships r.py.
+		for name, source := range c.Sources {
+			if p.view.Names.Paths[name] == 0 && source.IsLocal() && (source.Name == path || source.Name == filepath.Join(c.LaunchDir, path)) {
+				others = append(others, name)
+			}
 		}
-		outside = append(outside, fingerprint(name, sum))
 	}
-	p.sum = fingerprint(c.build, settings(step, kindOf(number)), folder, outside)
-	return p, nil
+	var add func(path string)
+	add = func(path string) {
+		if slices.Contains(others, path) {
+			return
+		} else if !slices.ContainsFunc(others, func(other string) bool { return strings.HasPrefix(other, path+"/") }) {
+			p.add(ctx, path)
+			return
+		}
+		entries, _ := os.ReadDir(filepath.Join(p.view.Layout.Shipped, path)) // it is the snapshot's, and holds a script
+		for _, entry := range entries {
+			add(filepath.Join(path, entry.Name()))
+		}
+	}
+	for name := range c.Sources {
+		add(name)
+	}
 }
 
-// variable returns a value from an environment in which later beats earlier.
-func variable(environment []string, name string) (value string) {
-	for _, pair := range environment {
-		if rest, ok := strings.CutPrefix(pair, name+"="); ok {
-			value = rest
+func (p *phase) addNamed(ctx context.Context) {
+	names := p.view.Names
+	for path, use := range p.view.Named {
+		if use&named.Read != 0 {
+			p.add(ctx, path)
 		}
 	}
-	return value
+	for path := range names.Code {
+		p.add(ctx, path)
+	}
+	for path, use := range names.Paths {
+		if !filepath.IsAbs(path) || !names.UsesFiles() || p.cache.isCommonFolder(path) {
+			continue
+		} else if use&named.Read != 0 {
+			p.add(ctx, path)
+		} else if use&named.Write != 0 {
+			p.written = append(p.written, path)
+		}
+	}
+	for pattern, use := range names.Patterns {
+		if filepath.IsAbs(pattern) && names.UsesFiles() && use&named.Read != 0 && !p.cache.isCommonFolder(strings.TrimSuffix(pattern, "/*")) {
+			matches, _ := filepath.Glob(pattern) // a malformed one matches nothing
+			for _, path := range matches {
+				p.add(ctx, path)
+			}
+		}
+	}
+	if names.Lists {
+		p.named["."] = fingerprint(p.view.Listing())
+	}
+	for _, path := range names.Compiled {
+		if !filepath.IsAbs(path) {
+			path, _ = p.view.Locate(path)
+		}
+		program, _ := os.ReadFile(path) // one that may be run but not read shows no names
+		p.compiled = append(p.compiled, program)
+	}
 }
+
+// isCommonFolder tells a folder that scripts mention without meaning all that it holds.
+func (c *Cache) isCommonFolder(path string) bool {
+	common := []string{"/tmp", "/var", "/var/tmp", "/usr", "/usr/bin", "/usr/local", "/usr/local/bin", "/bin", "/etc", "/home", "/dev", "/proc", os.TempDir(), os.Getenv("HOME")}
+	return slices.Contains(common, path) || store.Local(path).Contains(store.Local(c.LaunchDir))
+}
+
+// namesVariable reports whether the phase's programs may look at a variable.
+func (p *phase) namesVariable(name string) bool {
+	names, _ := p.variables.get(name, func() (bool, error) {
+		return p.view.Names.AllVariables || p.view.Names.NamesVariable(name) ||
+			slices.ContainsFunc(p.compiled, func(program []byte) bool { return bytes.Contains(program, []byte(name)) }), nil
+	})
+	return names
+}
+
+// Dependencies are the states of the files on which one task's result rests.
+//
+// They are no part of its key, since only running a task shows which it reads, and which it merely writes.
+type dependencies struct {
+	// Named is the digest of the phase's named files, of which those in Overwritten count only by their presence.
+	Named       digest
+	Overwritten []string
+	Others      map[string]digest
+}
+
+func (p *phase) namedSum(overwritten []string) digest {
+	if len(overwritten) == 0 {
+		return p.total
+	}
+	states := make(map[string]digest, len(p.named))
+	for path, sum := range p.named {
+		if _, found := slices.BinarySearch(overwritten, path); found {
+			sum = digest{}
+		}
+		states[path] = sum
+	}
+	return fingerprint(states)
+}
+
+// holds reports whether the files are as they were for an entry's task.
+func (p *phase) holds(ctx context.Context, d dependencies) bool {
+	for path, sum := range d.Others {
+		if s := p.state(ctx, path); s.err != nil || s.sum != sum {
+			return false
+		}
+	}
+	return p.problem == nil && d.Named == p.namedSum(d.Overwritten)
+}
+
+// dependenciesOf fails if it cannot be sure of what a finished task has seen.
+func (p *phase) dependenciesOf(ctx context.Context, result task.Result) (d dependencies, err error) {
+	if p.problem != nil {
+		return d, p.problem
+	} else if name, changed := firstChanged(ctx, p.cache.Stores, p.outside); changed {
+		return d, errChanging(name)
+	}
+	read := map[string]bool{}
+	d.Others = map[string]digest{}
+	for _, left := range result.Left {
+		for _, path := range left.Read {
+			read[path] = true
+			if _, known := p.named[path]; known || p.view.Shape(path) != "" || p.isInShippedFolder(path) || left.ReadIsGuess && !p.suspects(path) {
+				continue
+			}
+			s := p.state(ctx, path)
+			if s.err != nil {
+				return d, s.err
+			} else if s.changed.After(p.began) {
+				return d, errChanging(path)
+			}
+			d.Others[path] = s.sum
+		}
+	}
+	for _, left := range result.Left {
+		for _, change := range left.Files {
+			_, known := p.named[change.Path]
+			if known && !read[change.Path] && (change.Kind == stage.Written || change.Kind == stage.Appended) {
+				d.Overwritten = append(d.Overwritten, change.Path)
+			}
+		}
+	}
+	// A reused task cannot write there again, so it is reused only while the file is as the task left it.
+	for _, path := range p.written {
+		if info, err := os.Stat(path); err == nil && !info.IsDir() {
+			d.Others[path] = p.liveState(ctx, path, true).sum
+		}
+	}
+	slices.Sort(d.Overwritten)
+	d.Named = p.namedSum(d.Overwritten)
+	return d, nil
+}
+
+// suspects reports whether a file that the programs do not name as one to read may have been read all the same.
+func (p *phase) suspects(path string) bool {
+	return p.view.Names.OpenEnded() && p.view.Named[path] == 0 && !p.view.IsJobs(path)
+}
+
+// isInShippedFolder reports whether addShipped has covered a path with its folder, or by the folder's contents.
+func (p *phase) isInShippedFolder(path string) bool {
+	top, _, below := strings.Cut(path, "/")
+	_, shipped := p.cache.Sources[top]
+	_, covered := p.named[top]
+	info, err := os.Stat(filepath.Join(p.view.Layout.Shipped, path))
+	return shipped && (below && covered || err == nil && info.IsDir())
+}
+
+func errChanging(name string) error { return fmt.Errorf("%s is still changing", name) }

@@ -87,8 +87,7 @@ func (r *resolver) operand(w string) (argument, error) {
 		return r.script(f, func(head) bool { return false })
 	}
 	arg := literal(w)
-	// What lies above the launch directory does not lie above the task's.
-	if strings.HasPrefix(w, "../") && strings.Trim(w, "./") != "" && r.LaunchDir != "" {
+	if !r.SeesAbove && strings.HasPrefix(w, "../") && strings.Trim(w, "./") != "" && r.LaunchDir != "" {
 		if _, err := os.Stat(r.LaunchDir + "/" + w); err == nil {
 			arg.text = r.LaunchDir + "/" + w
 		}

@@ -12,7 +12,9 @@ import (
 	"testing"
 
 	"gostream/internal/stage"
+	"gostream/internal/stage/named"
 	"gostream/internal/store"
+	"gostream/pipes"
 )
 
 // python is the interpreter itself, not a version manager's script.
@@ -61,9 +63,15 @@ func (s site) task(t *testing.T, c Command, links bool) *trial {
 	check(t, stage.AddScripts(s.LaunchDir, c.Scripts, s.Shipped))
 	layout := stage.Layout{Shipped: s.Shipped}
 	if links {
-		layout.LaunchDir = s.LaunchDir
+		programs := named.Programs{Environ: []string{"PATH=" + s.Path}}
+		for _, st := range c.Stages {
+			programs.Commands = append(programs.Commands, st.Args)
+		}
+		view, err := stage.NewWorkspace(stage.Config{Snapshot: s.Shipped, LaunchDir: s.LaunchDir}).View(t.Context(), programs)
+		check(t, err)
+		layout = view.Layout
 	}
-	dir, err := stage.NewPool(layout, s.top+"/tasks").Acquire()
+	dir, err := stage.NewPool(layout, t.TempDir()).Acquire()
 	check(t, err)
 	tr := trialOf(c, dir.Work, "hi\n")
 	tr.Env = []string{"PATH=" + s.Path, "TMPDIR=" + dir.Tmp}
@@ -253,4 +261,28 @@ func TestHints(t *testing.T) {
 			t.Errorf("%s: hints %q, want %q\nstderr: %s", command, got, want, outcome.StderrTail)
 		}
 	}
+}
+
+func FuzzResolve(f *testing.F) {
+	for _, text := range []string{"m.py | env -i A=b sh -c 'cat|m.sh'", "awk -f 'my prog' ../x", "nice '' -n"} {
+		f.Add(text, "#!/usr/bin/env -S -u A python3 -u\r\n")
+	}
+	f.Fuzz(func(t *testing.T, text, script string) {
+		launch := t.TempDir()
+		for _, name := range []string{"m.py", "m.sh", "my prog"} {
+			check(t, os.WriteFile(filepath.Join(launch, name), []byte(script), 0o644))
+		}
+		c, err := Resolve(text, Search{Shipped: t.TempDir(), LaunchDir: launch, Path: defaultPath})
+		if _, ok := errors.AsType[*pipes.StartError](err); err != nil && !ok {
+			t.Errorf("the error %v names no program", err)
+		}
+		for _, s := range c.Stages {
+			if s.Path == "" || len(s.Args) == 0 || len(s.Args) != len(s.Shell) {
+				t.Errorf("the stage %+v cannot run", s)
+			}
+		}
+		if slices.ContainsFunc(c.Scripts, func(name string) bool { return !filepath.IsLocal(name) }) {
+			t.Errorf("one of %q lies outside the launch directory", c.Scripts)
+		}
+	})
 }

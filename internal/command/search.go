@@ -18,6 +18,8 @@ type Search struct {
 	ShippedAs map[string]string // a shipped file's path, as typed, to its name in Shipped
 	LaunchDir string
 	Path      string // the tasks' $PATH
+	// SeesAbove means that .. leads a task where it leads from the launch directory. If not, such an argument is made absolute.
+	SeesAbove bool
 }
 
 const defaultPath = "/usr/bin:/bin" // as for execvp
@@ -43,7 +45,13 @@ func isFile(path string) bool {
 	return err == nil && info.Mode().IsRegular()
 }
 
-func (f file) executable() bool { return unix.Access(f.path, unix.X_OK) == nil }
+// executable goes by the mode for a shipped file, since its folder may be on a disk from which nothing can run.
+func (f file) executable() bool {
+	if info, err := os.Stat(f.path); err == nil && f.origin == shipped {
+		return info.Mode()&0o100 != 0
+	}
+	return unix.Access(f.path, unix.X_OK) == nil
+}
 
 // inShipped finds a relative name among the shipped files.
 func (s Search) inShipped(name string) (file, bool) {

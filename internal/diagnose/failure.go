@@ -42,10 +42,7 @@ func (d Diagnoser) Describe(e *schedule.AttemptError, failure *task.Failure) sta
 	unshipped := step.Layout.LaunchDir == "" && (strings.Contains(tail, "No such file") || strings.Contains(tail, "No module named"))
 	f.Command, f.Reproduce = step.Commands[failure.Role].Text, d.reproduction(e.Spec, failure, unshipped)
 	if unshipped {
-		f.Hints = append(f.Hints, "with -checkpoint, or when called as hadoop, a task's folder holds only what was shipped: add modules and side files with -files")
-	}
-	if step.Sealed && strings.Contains(tail, "environ") {
-		f.Hints = append(f.Hints, "with -checkpoint a task inherits few variables and has no task id: pass what it needs with -cmdenv NAME=value")
+		f.Hints = append(f.Hints, "when called as hadoop, a task's folder holds only what was shipped: add modules and side files with -files")
 	}
 	if slices.ContainsFunc(e.Spec.Split.Pieces, func(p format.Piece) bool { return p.Spool != "" }) {
 		f.Hints = append(f.Hints, "the input was a stream, so the command below needs the same stream again")

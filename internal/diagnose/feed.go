@@ -19,7 +19,6 @@ func Feed(ctx context.Context, o plan.Options, text string) (*plan.Plan, error) 
 	if err != nil {
 		return nil, err
 	}
-	o.ClusterRules = o.ClusterRules || o.Checkpoint != ""
 	o.DryRun, o.OnCluster, o.Checkpoint = true, false, ""
 	whole, err := plan.New(ctx, o)
 	if err != nil {

@@ -27,39 +27,71 @@ type TaskInfo struct {
 // inherited, the properties, the task's own facts, mapreduce.map.env and its like, -cmdenv, TMPDIR.
 func (j *Job) Environ(inherited []string, t TaskInfo) []string {
 	env := j.newEnvironment(inherited)
-	env.addProperties(func(string) bool { return true })
+	env.addProperties()
 	env.addCacheVariables(t.WorkDir)
 	env.addProperty(t.Attempt.JobID, "mapreduce_job_id", "mapred_job_id")
 	env.addProperty(t.Attempt.TaskID(), "mapreduce_task_id", "mapred_tip_id")
 	env.addProperty(t.Attempt.ID(), "mapreduce_task_attempt_id", "mapred_task_id")
-	env.addPartition(t)
+	env.addProperty(strconv.Itoa(t.Attempt.Task), "mapreduce_task_partition", "mapred_task_partition")
 	env.addProperty(strconv.Itoa(t.Maps), "mapreduce_job_maps")
 	const inputs = "mapreduce_input_fileinputformat_inputdir"
 	env.addProperty(joinWithin(t.Inputs, maxVariable-len(inputs+"=")), inputs)
 	env.addProperty(t.Output, "mapreduce_output_fileoutputformat_outputdir")
-	return env.finish(t)
+	env.addTask(t)
+	return env.pairs
 }
 
-// SealedEnviron is Environ for a checkpointed task. It holds only what may go
-// into a fingerprint: nothing that differs from run to run, and for a map
-// nothing that differs when other inputs, the reducer or the output change.
-func (j *Job) SealedEnviron(inherited []string, t TaskInfo) []string {
-	kept := slices.DeleteFunc(slices.Clone(inherited), func(pair string) bool { return !survivesSeal(pair) })
-	slices.Sort(kept)
-	env := j.newEnvironment(kept)
-	isMap := t.Attempt.Kind == status.Map
-	env.addProperties(func(name string) bool {
-		return name != cacheFiles && name != cacheArchive && (!isMap || !isAfterMap(name))
+// SharedEnviron is the part of Environ that is the same for all tasks of a kind.
+// given names those of its variables that the user has set for this job.
+func (j *Job) SharedEnviron(inherited []string, kind status.Kind) (pairs, given []string) {
+	env := j.newEnvironment(inherited)
+	env.addProperties()
+	env.addTaskVariables(kind == status.Map)
+	env.add(j.CmdEnv...)
+	return env.pairs, j.givenVariables(kind, func(property string) bool {
+		return !hasAnyPrefix(property, "mapred", "stream.", "fs.", "io.", "dfs.", "hadoop.", "yarn.")
 	})
-	if !isMap {
-		env.addPartition(t)
-	}
-	return env.finish(t)
 }
 
-// survivesSeal reports whether an inherited variable is one that programs need in order to start or to find their libraries.
-func survivesSeal(pair string) bool {
-	switch name, _, _ := strings.Cut(pair, "="); name {
+func (j *Job) givenVariables(kind status.Kind, wanted func(property string) bool) (names []string) {
+	for _, pair := range j.Properties {
+		if name, _, _ := strings.Cut(pair, "="); wanted(name) {
+			names = append(names, variableName(name))
+		}
+	}
+	for _, pair := range slices.Concat(j.taskVariables(kind == status.Map), j.CmdEnv) {
+		name, _, _ := strings.Cut(pair, "=")
+		names = append(names, name)
+	}
+	return names
+}
+
+// ComparedEnviron returns, in order, the variables of Environ on which a task's result may depend:
+// those that its programs name, those that the job sets for it, and those that any program heeds.
+// The ids lack the job's and the attempt's number, which no two runs share.
+func (j *Job) ComparedEnviron(inherited []string, t TaskInfo, named func(variable string) bool) []string {
+	kind := t.Attempt.Kind
+	t.Attempt = status.Attempt{Kind: kind, Task: t.Attempt.Task}
+	given := j.givenVariables(kind, func(name string) bool {
+		return name != cacheFiles && name != cacheArchive && (kind != status.Map || !isAfterMap(name))
+	})
+	pairs := slices.DeleteFunc(j.Environ(inherited, t), func(pair string) bool {
+		switch name, _, _ := strings.Cut(pair, "="); name {
+		case "_", "SHLVL", "PWD", "OLDPWD", "TMPDIR": // a task's shell, or gostream, sets them anew
+			return true
+		case "mapreduce_task_partition":
+			return kind == status.Map && !named(name)
+		default:
+			return !isHeededByAll(name) && !slices.Contains(given, name) && !named(name)
+		}
+	})
+	slices.Sort(pairs)
+	return pairs
+}
+
+// isHeededByAll reports whether programs use a variable without naming it: to start, to find their libraries, or to format text.
+func isHeededByAll(name string) bool {
+	switch name {
 	case "PATH", "HOME", "USER", "LOGNAME", "LANG", "LANGUAGE", "TZ",
 		"VIRTUAL_ENV", "CONDA_PREFIX", "LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH",
 		"PERL5LIB", "RUBYLIB", "GEM_HOME", "GEM_PATH", "NODE_PATH", "JAVA_HOME", "CLASSPATH",
@@ -117,20 +149,15 @@ func (e *environment) addProperty(value string, variables ...string) {
 	}
 }
 
-func (e *environment) addProperties(wanted func(name string) bool) {
+func (e *environment) addProperties() {
 	for _, pair := range e.job.Properties {
-		if name, value, _ := strings.Cut(pair, "="); wanted(name) {
-			e.addProperty(value, variableName(name))
-		}
+		name, value, _ := strings.Cut(pair, "=")
+		e.addProperty(value, variableName(name))
 	}
 }
 
-func (e *environment) addPartition(t TaskInfo) {
-	e.addProperty(strconv.Itoa(t.Attempt.Task), "mapreduce_task_partition", "mapred_task_partition")
-}
-
-// finish adds what sealed and ordinary environments share.
-func (e *environment) finish(t TaskInfo) []string {
+// addTask adds the facts of the task, and then the variables that beat them.
+func (e *environment) addTask(t TaskInfo) {
 	isMap := t.Attempt.Kind == status.Map
 	e.addProperty(strconv.FormatBool(isMap), "mapreduce_task_ismap", "mapred_task_is_map")
 	e.addProperty(strconv.Itoa(e.job.Reducers), "mapreduce_job_reduces")
@@ -152,7 +179,6 @@ func (e *environment) finish(t TaskInfo) []string {
 		e.addProperty(t.TmpDir, "mapreduce_job_local_dir", "job_local_dir")
 		e.add("TMPDIR=" + t.TmpDir)
 	}
-	return e.pairs
 }
 
 // variableName turns every character but ASCII letters and digits into an underscore.

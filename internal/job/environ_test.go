@@ -77,18 +77,19 @@ func TestHugeValuesStillStartAProgram(t *testing.T) {
 	}
 }
 
-func TestSealedEnviron(t *testing.T) {
+func TestComparedEnviron(t *testing.T) {
+	named := func(name string) bool { return name == "MIN" || name == "map_input_file" }
 	first := buildStep(t, Step{}, "bins=1")
 	second := buildStep(t, Step{Reducer: "cat"}, "bins=1", reduceOutput+"=keyonlytext", compress+"=true")
 	later := mapTask()
 	later.Attempt = status.Attempt{JobID: "job_8_0001", Kind: status.Map}
 	later.Maps, later.Inputs, later.Output = 6, nil, "file:/other"
-	sealed := first.SealedEnviron([]string{"PATH=/bin", "LC_ALL=C", "SHLVL=1"}, mapTask())
-	equal(t, second.SealedEnviron([]string{"SHLVL=2", "LC_ALL=C", "PATH=/bin"}, later), sealed)
-	got := variables(t, sealed)
-	equal(t, []string{got["PATH"], got["LC_ALL"], got["bins"], got["map_input_file"]}, []string{"/bin", "C", "1", "file:/in/a"})
+	compared := first.ComparedEnviron([]string{"PATH=/bin", "LC_ALL=C", "MIN=5", "OTHER=1"}, mapTask(), named)
+	equal(t, second.ComparedEnviron([]string{"OTHER=2", "MIN=5", "LC_ALL=C", "PATH=/bin"}, later, named), compared)
+	got := variables(t, compared)
+	equal(t, []string{got["PATH"], got["LC_ALL"], got["MIN"], got["bins"], got["map_input_file"]}, []string{"/bin", "C", "5", "1", "file:/in/a"})
 
 	reduce := TaskInfo{Attempt: status.Attempt{Kind: status.Reduce, Task: 2}}
-	got = variables(t, second.SealedEnviron(nil, reduce))
+	got = variables(t, second.ComparedEnviron(nil, reduce, named))
 	equal(t, []string{got["stream_reduce_output"], got["mapreduce_task_partition"], got["map_input_file"]}, []string{"keyonlytext", "2", ""})
 }

@@ -92,7 +92,7 @@ func TestTaskVariables(t *testing.T) {
 	inherited := []string{"PATH=/bin"}
 	forMap := []string{"1", "x=y", "", "0,1", "cmdenv", "/bin:/w/bin", "/native:/mine", "a:b", "$5", ""}
 	equal(t, values(j.Environ(inherited, task)), forMap)
-	equal(t, values(j.SealedEnviron(inherited, task)), forMap)
+	equal(t, values(j.ComparedEnviron(inherited, task, func(string) bool { return false })), forMap)
 	task.Attempt.Kind = status.Reduce
 	equal(t, values(j.Environ(inherited, task)), []string{"child", "", "child", "", "cmdenv", "/bin", "/native", "", "", "hunter22"})
 	equal(t, []any{j.Warnings, slices.Contains(j.Secrets(), "API_TOKEN=hunter22")}, []any{[]string(nil), true})

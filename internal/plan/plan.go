@@ -13,6 +13,7 @@ import (
 	"gostream/internal/checkpoint"
 	"gostream/internal/job"
 	"gostream/internal/scratch"
+	"gostream/internal/stage"
 	"gostream/internal/status"
 	"gostream/internal/store"
 	"gostream/internal/task"
@@ -56,6 +57,7 @@ type Plan struct {
 	Interim    *scratch.Dir
 	Checkpoint *checkpoint.Folder // nil without one
 
+	Files  stage.Config // what tasks find, and where their changes go
 	Steps  []Step
 	Budget task.Budget // of this machine
 	Site   task.Site   // what a cluster's nodes are told
@@ -99,13 +101,14 @@ func New(ctx context.Context, o Options) (_ *Plan, err error) {
 	if err := p.makeFolders(); err != nil {
 		return nil, err
 	}
-	shared, err := p.findPrograms(ctx, output.target)
+	shared, err := p.findPrograms(ctx)
 	if err != nil {
 		return nil, err
 	}
 	if err := p.openCheckpoint(ctx, output.target); err != nil {
 		return nil, &PathError{fmt.Errorf("-checkpoint %s: %w", o.Checkpoint, err)}
 	}
+	p.describeFiles(output.target, files)
 	if err := p.shareMemory(ctx, files); err != nil {
 		return nil, err
 	}

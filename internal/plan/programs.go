@@ -11,7 +11,6 @@ import (
 	"strings"
 
 	"gostream/internal/command"
-	"gostream/internal/commit"
 	"gostream/internal/hadoop/stock"
 	"gostream/internal/hadoop/writable"
 	"gostream/internal/job"
@@ -21,26 +20,17 @@ import (
 )
 
 // findPrograms ships the files, finds every step's programs, and returns what each step's tasks share.
-func (p *Plan) findPrograms(ctx context.Context, target *commit.Target) (steps []task.Step, err error) {
+func (p *Plan) findPrograms(ctx context.Context) (steps []task.Step, err error) {
 	layout := stage.Layout{Shipped: p.Work.Join("files")}
-	sealed := p.Options.Checkpoint != ""
-	if !p.Options.ClusterRules && !sealed {
-		layout.LaunchDir, layout.Hide = p.LaunchDir, []string{p.Scratch.Path, p.Work.Path}
-		if target != nil {
-			layout.Hide = append(layout.Hide, target.Staging().Name)
-			// A task's file of this name must not take the output's place.
-			if _, err := os.Lstat(target.Path.Name); err != nil && target.Path.IsLocal() {
-				layout.Hide = append(layout.Hide, target.Path.Name)
-			}
-		}
-	}
 	search, err := p.ship(ctx, layout.Shipped)
 	if err != nil {
 		return nil, err
 	}
+	// A later run that reuses a task may want a report.
+	details := p.Options.Details || p.Options.Checkpoint != ""
 	var scripts, unshipped, notes []string
 	for i, j := range p.jobs() {
-		step := task.Step{Number: i + 1, Job: j, Layout: layout, Environ: os.Environ(), Sealed: sealed, Details: p.Options.Details}
+		step := task.Step{Number: i + 1, Job: j, Layout: layout, Environ: os.Environ(), Details: details}
 		if j.Input.Header && j.Mapper.Class != "" {
 			// A class would pass each repeat on as data.
 			j.Input.Header = false
@@ -82,6 +72,7 @@ func appendNew(list, items []string) []string {
 // ship snapshots the shipped files in dir, and returns where programs are then looked for.
 func (p *Plan) ship(ctx context.Context, dir string) (command.Search, error) {
 	search := command.Search{Shipped: dir, ShippedAs: map[string]string{}, LaunchDir: p.LaunchDir, Path: os.Getenv("PATH")}
+	search.SeesAbove = !p.Options.ClusterRules
 	var items []stage.Item
 	for _, shipment := range p.Options.Workflow.Ship {
 		source, err := p.Stores.ParseLocal(shipment.Source)
@@ -91,6 +82,7 @@ func (p *Plan) ship(ctx context.Context, dir string) (command.Search, error) {
 		items = append(items, stage.Item{Source: source, Name: shipment.Name, Unpack: shipment.Unpack})
 		search.ShippedAs[shipment.Source] = shipment.Name
 	}
+	p.Files.Snapshot, p.Files.Shipped = dir, items
 	return search, stage.Snapshot(ctx, p.Stores, items, dir)
 }
 

@@ -49,7 +49,7 @@ func (c copier) unpack(ctx context.Context, archive store.Info, to string) error
 	}
 	defer root.Close()
 	u := &unpacker{ctx: ctx, root: root}
-	r, err := c.stores.Open(ctx, archive, 0)
+	r, err := c.stores.OpenWhole(ctx, archive)
 	if err != nil {
 		return err
 	}
@@ -105,7 +105,7 @@ func (u *unpacker) unzipFile(file *zip.File) error {
 		return err
 	}
 	defer content.Close()
-	e := entry{name: file.Name, mode: file.Mode(), modified: file.Modified, content: content}
+	e := archiveEntry{name: file.Name, mode: file.Mode(), modified: file.Modified, content: content}
 	if e.mode.Type() == fs.ModeSymlink {
 		const longestPath = 4096
 		target, err := io.ReadAll(io.LimitReader(content, longestPath))
@@ -136,7 +136,7 @@ func (u *unpacker) untar(r io.Reader) error {
 		if err := u.admit(uint64(header.Size)); err != nil {
 			return err
 		}
-		err = u.add(entry{
+		err = u.add(archiveEntry{
 			name: header.Name, mode: header.FileInfo().Mode(), modified: header.ModTime,
 			content: archive, target: header.Linkname, hardLink: header.Typeflag == tar.TypeLink,
 		})

@@ -8,6 +8,8 @@ import (
 	"os"
 	"path/filepath"
 
+	"golang.org/x/sys/unix"
+
 	"gostream/internal/store"
 )
 
@@ -108,4 +110,47 @@ func tidy(tree string) error {
 		}
 		return os.Chmod(name, info.Mode()|0o700)
 	})
+}
+
+// LinkOrCopy gives a file that nobody will change a second name, and makes the folders for that.
+// Where a hard link is impossible it makes a copy, which the kernel makes a reflink if it can.
+func LinkOrCopy(from, to string) error {
+	err := os.Link(from, to)
+	if errors.Is(err, fs.ErrNotExist) {
+		if err := os.MkdirAll(filepath.Dir(to), 0o777); err != nil {
+			return err
+		}
+		err = os.Link(from, to)
+	}
+	if err == nil {
+		return nil
+	}
+	info, err := os.Stat(from)
+	if err != nil {
+		return err
+	}
+	return copyFile(from, to, info.Mode().Perm())
+}
+
+// list is os.ReadDir without the sorting.
+func list(dir string) ([]fs.DirEntry, error) { return listUpTo(dir, -1) }
+
+func listUpTo(dir string, most int) ([]fs.DirEntry, error) {
+	f, err := os.Open(dir)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	entries, err := f.ReadDir(most)
+	if errors.Is(err, io.EOF) {
+		err = nil
+	}
+	return entries, err
+}
+
+func isListable(dir string) bool { return unix.Access(dir, unix.R_OK|unix.X_OK) == nil }
+
+func exists(name string) bool {
+	_, err := os.Lstat(name)
+	return err == nil
 }

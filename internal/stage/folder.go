@@ -5,25 +5,21 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"sync/atomic"
 	"syscall"
 	"time"
 
 	"golang.org/x/sys/unix"
 )
 
-// largestCopy is the largest shipped file of which a directory gets its own, writable copy.
-const largestCopy = 1 << 20
-
 // A folder is a directory that is kept equal to a plan.
 //
-// It and its copied files are sealed: dated back, each to a time of its own.
-// Any change by a task dates them to the present, so one lstat tells whether
-// they were touched, however coarse the file system's clock.
+// It and its copied files are stamped: dated to a time that no later write can
+// give them. So one lstat tells whether a task has touched them, however
+// coarse the file system's clock.
 type folder struct {
 	path    string
 	plan    *plan
-	seal    fs.FileInfo // nil until built
+	stamp   fs.FileInfo // nil until built
 	files   map[string]fs.FileInfo
 	folders map[string]*folder
 }
@@ -36,38 +32,50 @@ func newFolder(path string, p *plan) *folder {
 	return f
 }
 
-var sealsMade atomic.Int64
+// coarsestClock is the longest step of any file system's timestamps.
+const coarsestClock = 2 * time.Second
 
-func seal(path string) (fs.FileInfo, error) {
-	const coarsestClock = 2 * time.Second
-	past := time.Now().Add(-time.Hour - time.Duration(sealsMade.Add(1)%1000)*coarsestClock)
-	if err := os.Chtimes(path, time.Time{}, past); err != nil {
-		return nil, err
+// stamp dates a file as near to modified as is safe, since scripts compare files' times.
+func stamp(path string, modified time.Time) (fs.FileInfo, error) {
+	if now := time.Now(); modified.IsZero() {
+		modified = now.Add(-2 * coarsestClock)
+	}
+	// A fine clock ticks at no such instant. A coarse one drops the fraction.
+	for _, at := range []time.Time{modified.Add(-time.Nanosecond), modified.Add(-2 * coarsestClock)} {
+		if err := os.Chtimes(path, unread, at); err != nil {
+			return nil, err
+		}
+		if info, err := os.Lstat(path); err != nil || info.ModTime().Equal(at) || time.Since(at) > coarsestClock {
+			return info, err
+		}
 	}
 	return os.Lstat(path)
 }
 
-func untouched(path string, sealed fs.FileInfo) bool {
-	if sealed == nil {
+func sameContent(a, b fs.FileInfo) bool {
+	return os.SameFile(a, b) && a.ModTime().Equal(b.ModTime()) && a.Size() == b.Size()
+}
+
+func untouched(path string, stamped fs.FileInfo) bool {
+	if stamped == nil {
 		return false
 	}
 	now, err := os.Lstat(path)
-	return err == nil && os.SameFile(now, sealed) && now.ModTime().Equal(sealed.ModTime()) &&
-		now.Size() == sealed.Size() && now.Mode() == sealed.Mode()
+	return err == nil && sameContent(now, stamped) && now.Mode() == stamped.Mode()
 }
 
-// restore makes the folder match its plan. It offers whatever else it finds to
-// take, and removes what take leaves in place.
-func (f *folder) restore(take func(path string, kind fs.FileMode) error) error {
-	dirty := !untouched(f.path, f.seal)
+// restore makes the folder match its plan, and removes whatever else it holds.
+// With dropCaches, Python compiles its modules again.
+func (f *folder) restore(dropCaches bool) error {
+	dirty := !untouched(f.path, f.stamp)
 	if dirty {
-		if err := f.restoreEntries(take); err != nil {
+		if err := f.restoreEntries(dropCaches); err != nil {
 			return err
 		}
 	}
-	for name, source := range f.plan.files {
+	for name, e := range f.plan.files {
 		if path := filepath.Join(f.path, name); !untouched(path, f.files[name]) {
-			placed, err := place(source, path)
+			placed, err := place(e, path)
 			if err != nil {
 				return err
 			}
@@ -75,19 +83,30 @@ func (f *folder) restore(take func(path string, kind fs.FileMode) error) error {
 		}
 	}
 	for _, sub := range f.folders {
-		if err := sub.restore(take); err != nil {
+		if err := sub.restore(dropCaches); err != nil {
 			return err
 		}
 	}
 	var err error
 	if dirty {
-		f.seal, err = seal(f.path)
+		f.stamp, err = stamp(f.path, time.Time{})
 	}
 	return err
 }
 
+// holds reports whether an entry of the directory is what the plan has under its name, though its content may differ.
+func (f *folder) holds(entry fs.DirEntry) bool {
+	name := entry.Name()
+	if _, planned := f.plan.files[name]; planned {
+		return !entry.IsDir()
+	} else if l, planned := f.plan.links[name]; planned {
+		return entry.Type() == fs.ModeSymlink && leadsTo(filepath.Join(f.path, name), l.target)
+	}
+	return f.folders[name] != nil && entry.IsDir()
+}
+
 // restoreEntries clears the directory of what is not planned, and makes the missing links.
-func (f *folder) restoreEntries(take func(string, fs.FileMode) error) error {
+func (f *folder) restoreEntries(dropCaches bool) error {
 	if err := f.restoreDirectory(); err != nil {
 		return err
 	}
@@ -100,38 +119,21 @@ func (f *folder) restoreEntries(take func(string, fs.FileMode) error) error {
 	if err != nil {
 		return err
 	}
-	linked, cache, changed := make(map[string]bool, len(entries)), "", false
+	present := make(map[string]bool, len(entries))
 	for _, entry := range entries {
-		name := entry.Name()
-		switch path := filepath.Join(f.path, name); {
-		case f.plan.files[name] != "" && !entry.IsDir(), f.folders[name] != nil && entry.IsDir():
-		case entry.Type() == fs.ModeSymlink && leadsTo(path, f.plan.links[name]):
-			linked[name] = true
-		case name == pythonCache && entry.IsDir():
-			cache = path
-		default:
-			changed = true
-			if err := take(path, entry.Type()); err != nil {
-				return err
-			}
-			if err := removeAll(path); err != nil {
-				return err
-			}
-		}
-	}
-	// The next task may use the cache, unless it can be of modules that this task made.
-	if cache != "" && (changed || len(linked)+len(f.plan.files) == 0) {
-		if err := removeAll(cache); err != nil {
+		if f.holds(entry) || entry.Name() == pythonCache && entry.IsDir() && !dropCaches {
+			present[entry.Name()] = true
+		} else if err := removeAll(filepath.Join(f.path, entry.Name())); err != nil {
 			return err
 		}
 	}
 	fd := int(dir.Fd())
-	for name, target := range f.plan.links {
-		if linked[name] {
+	for name, l := range f.plan.links {
+		if present[name] {
 			continue
 		}
-		if err := unix.Symlinkat(target, fd, name); err != nil {
-			return &os.LinkError{Op: "symlink", Old: target, New: filepath.Join(f.path, name), Err: err}
+		if err := unix.Symlinkat(l.target, fd, name); err != nil {
+			return &os.LinkError{Op: "symlink", Old: l.target, New: filepath.Join(f.path, name), Err: err}
 		}
 	}
 	return nil
@@ -141,13 +143,13 @@ func (f *folder) restoreEntries(take func(string, fs.FileMode) error) error {
 func (f *folder) restoreDirectory() error {
 	if info, err := os.Lstat(f.path); err == nil {
 		if info.IsDir() {
-			return os.Chmod(f.path, 0o700)
+			return os.Chmod(f.path, f.plan.mode)
 		}
 		if err := os.Remove(f.path); err != nil {
 			return err
 		}
 	}
-	return os.Mkdir(f.path, 0o700)
+	return os.Mkdir(f.path, f.plan.mode)
 }
 
 func leadsTo(link, target string) bool {
@@ -155,29 +157,26 @@ func leadsTo(link, target string) bool {
 	return err == nil && actual == target
 }
 
-// place puts a file of the snapshot at path, and returns its seal.
-func place(source, path string) (fs.FileInfo, error) {
+// place puts a file of the snapshot at path, and returns its stamp.
+func place(e entry, path string) (fs.FileInfo, error) {
 	if err := os.Remove(path); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
-	info, err := os.Stat(source)
-	if err != nil {
-		return nil, err
-	}
-	if info.Size() > largestCopy {
-		if os.Link(source, path) != nil {
-			if err := os.Symlink(source, path); err != nil {
+	if e.Kind == sharedEntry {
+		if os.Link(e.Source, path) != nil {
+			if err := os.Symlink(e.Source, path); err != nil {
 				return nil, err
 			}
 		}
 		return os.Lstat(path)
 	}
 	// A child forked now would inherit the open file, and running it would fail with ETXTBSY.
-	syscall.ForkLock.RLock()
-	err = copyFile(source, path, info.Mode().Perm()|0o200)
-	syscall.ForkLock.RUnlock()
-	if err != nil {
+	if e.Mode&0o111 != 0 {
+		syscall.ForkLock.RLock()
+		defer syscall.ForkLock.RUnlock()
+	}
+	if err := copyFile(e.Source, path, e.Mode); err != nil {
 		return nil, err
 	}
-	return seal(path)
+	return stamp(path, e.Modified)
 }

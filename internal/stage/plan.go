@@ -3,98 +3,102 @@ package stage
 import (
 	"errors"
 	"io/fs"
-	"os"
 	"path/filepath"
-	"slices"
+	"strings"
+	"syscall"
 )
-
-// A Layout says what a working directory holds.
-type Layout struct {
-	Shipped   string   // the snapshot
-	LaunchDir string   // "" for a cluster's rule: no links to it, and leftovers are dropped
-	Hide      []string // absolute paths in LaunchDir that get no link
-}
 
 const (
-	pythonCache = "__pycache__"
-	// launchAlias stands beside each working directory and leads to the launch directory.
-	launchAlias = "launch"
-	// Past crowded entries, links go by launchAlias: a short target needs no disk block.
+	// launchAlias lies in a pool's root and leads to the launch directory.
+	launchAlias = "l"
+	// Past crowded entries, a folder's links are worth avoiding. Those that must
+	// be made go by launchAlias, since a short target needs no disk block.
 	crowded = 1000
+	// ownPrefix starts the names of all temporary files and folders of any job. Tasks do not see them.
+	ownPrefix = ".gostream-"
 )
 
-// A plan lists what one directory of a task must hold. All of a pool's directories share it.
+// A plan lists what one folder of a task's must hold. All of a pool's directories share it.
 type plan struct {
-	// files come from the snapshot, by name. They are not symbolic links, because
-	// Python looks for modules beside the file that a link leads to.
-	files   map[string]string
-	links   map[string]string // name to target
+	path    string // as in a manifest
+	mode    fs.FileMode
+	files   map[string]entry // copies and shared files, by name, with an absolute Source
+	links   map[string]plannedLink
 	folders map[string]*plan
 }
 
-// plan lists the directory rel of a working directory.
-func (l Layout) plan(rel string) (*plan, error) {
-	p := &plan{files: map[string]string{}, links: map[string]string{}, folders: map[string]*plan{}}
-	if l.LaunchDir != "" {
-		if err := l.planLinks(p, rel); err != nil {
-			return nil, err
-		}
-	}
-	if l.Shipped == "" {
-		return p, nil
-	}
-	shipped, err := list(filepath.Join(l.Shipped, rel))
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, err
-	}
-	for _, entry := range shipped {
-		name := entry.Name()
-		source := filepath.Join(l.Shipped, rel, name)
-		delete(p.links, name)
-		switch {
-		case name == partialMark:
-		case entry.Type().IsRegular():
-			p.files[name] = source
-		case exists(filepath.Join(source, partialMark)):
-			if p.folders[name], err = l.plan(filepath.Join(rel, name)); err != nil {
+type plannedLink struct {
+	target string
+	// origin is the path in the launch directory for which the link stands, if any.
+	origin string
+}
+
+func newPlan(path string, mode fs.FileMode) *plan {
+	return &plan{path: path, mode: mode, files: map[string]entry{}, links: map[string]plannedLink{}, folders: map[string]*plan{}}
+}
+
+// plan returns the highest folder.
+func (l Layout) plan(m *manifest) (*plan, error) {
+	top := canonical(m.Work, strings.Repeat("../", strings.Count(m.Work, "/")+1))
+	plans := map[string]*plan{}
+	for path, e := range m.Entries {
+		if e.Kind == folderEntry {
+			plans[path] = newPlan(path, e.Mode|0o700)
+			if err := l.planLinks(m, plans[path], e.MostLinks); err != nil {
 				return nil, err
 			}
-		default:
-			p.links[name] = source
 		}
 	}
-	return p, nil
+	for path, e := range m.Entries {
+		parent, name := plans[canonical(m.Work, path+"/..")], filepath.Base(filepath.Join("/", m.Work, path))
+		if path == top || parent == nil {
+			continue
+		}
+		delete(parent.links, name)
+		switch source := filepath.Join(l.Shipped, e.Source); {
+		case e.Kind == folderEntry:
+			parent.folders[name] = plans[path]
+		case e.Kind == sharedEntry && !isRegular(source):
+			parent.links[name] = plannedLink{target: source}
+		case e.Kind == copyEntry, e.Kind == sharedEntry:
+			e.Source = source
+			parent.files[name] = e
+		case e.Kind == symlinkEntry:
+			parent.links[name] = plannedLink{target: e.Source}
+		case e.Kind == linkEntry && l.LaunchDir != "":
+			parent.links[name] = plannedLink{filepath.Join(l.LaunchDir, e.Source), e.Source}
+		}
+	}
+	return plans[top], nil
 }
 
-func (l Layout) planLinks(p *plan, rel string) error {
-	dir := filepath.Join(l.LaunchDir, rel)
-	entries, err := list(dir)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, fs.ErrPermission) {
-		return err
+func (l Layout) planLinks(m *manifest, p *plan, most int) error {
+	if most == 0 || l.LaunchDir == "" {
+		return nil
 	}
-	via := dir
-	if rel == "" && len(entries) > crowded {
-		via = "../" + launchAlias
+	dir := filepath.Join(l.LaunchDir, p.path)
+	entries, err := listUpTo(dir, most+1)
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.ENOTDIR) || len(entries) > most {
+		return nil
+	}
+	if p.path == "." && len(entries) > crowded {
+		dir = strings.Repeat("../", strings.Count(m.Work, "/")+2) + launchAlias
 	}
 	for _, entry := range entries {
-		if name := entry.Name(); name != pythonCache && !slices.Contains(l.Hide, filepath.Join(dir, name)) {
-			p.links[name] = filepath.Join(via, name)
+		if name := entry.Name(); !isUnseen(name) {
+			p.links[name] = plannedLink{filepath.Join(dir, name), filepath.Join(p.path, name)}
 		}
 	}
-	return nil
+	return err
 }
 
-// list is os.ReadDir without the sorting.
-func list(dir string) ([]fs.DirEntry, error) {
-	f, err := os.Open(dir)
-	if err != nil {
-		return nil, err
+// isUnseen reports whether tasks never see, and never deliver, an entry of this name.
+func isUnseen(name string) bool { return name == pythonCache || strings.HasPrefix(name, ownPrefix) }
+
+// walk visits p and the folders below it.
+func (p *plan) walk(visit func(*plan)) {
+	visit(p)
+	for _, sub := range p.folders {
+		sub.walk(visit)
 	}
-	defer f.Close()
-	return f.ReadDir(-1)
-}
-
-func exists(name string) bool {
-	_, err := os.Lstat(name)
-	return err == nil
 }

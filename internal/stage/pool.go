@@ -2,33 +2,58 @@ package stage
 
 import (
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"sync"
-)
-
-// The directories of Left.Dir.
-const (
-	keptOutput = "output"
-	keptFiles  = "left"
+	"sync/atomic"
 )
 
 // A Pool hands out working directories, and uses each again once it is
 // released. It is safe for concurrent use. The caller removes its root.
 type Pool struct {
-	layout Layout
-	root   string
-	plan   func() (*plan, error)
+	layout   Layout
+	root     string
+	contents func() (*contents, error)
+	built    atomic.Int64
 
 	mu   sync.Mutex
 	idle []*Dir
 }
 
-// NewPool returns a pool whose directories lie below root. It touches nothing yet.
+// contents is what all directories of a pool hold.
+type contents struct {
+	manifest   *manifest
+	top        *plan
+	tracked    []string
+	showsReads bool
+}
+
+// NewPool returns a pool whose directories lie below root, which is its alone. It touches nothing yet.
 func NewPool(l Layout, root string) *Pool {
-	return &Pool{layout: l, root: root, plan: sync.OnceValues(func() (*plan, error) { return l.plan("") })}
+	p := &Pool{layout: l, root: root}
+	p.contents = sync.OnceValues(p.load)
+	return p
+}
+
+func (p *Pool) load() (c *contents, err error) {
+	c = &contents{}
+	if c.manifest, err = p.layout.readManifest(); err != nil {
+		return nil, err
+	}
+	if c.top, err = p.layout.plan(c.manifest); err != nil {
+		return nil, err
+	}
+	if err := os.MkdirAll(p.root, 0o777); err != nil {
+		return nil, err
+	}
+	c.tracked = trackedPaths(c.manifest, c.top)
+	c.showsReads = len(c.tracked) > 0 && showsReads(p.root)
+	if p.layout.LaunchDir != "" {
+		err = os.Symlink(p.layout.LaunchDir, filepath.Join(p.root, launchAlias))
+	}
+	return c, err
 }
 
 // A Dir is the private, writable space of one running task.
@@ -37,15 +62,20 @@ type Dir struct {
 	Tmp    string // $TMPDIR, empty
 	Output string // $mapreduce_task_output_dir, empty
 
-	pool              *Pool
-	work, tmp, output *folder
+	pool             *Pool
+	contents         *contents
+	top, tmp, output *folder
 }
 
-// Left lists what a task left behind.
+// Left describes what an attempt left behind. All its files are in the one folder Dir.
 type Left struct {
 	Dir    string   // the keep of Release
 	Output []string // names in Dir/output
-	Files  []string // paths in Dir/left, as they were in the working directory
+	Files  []Change // by path
+	// Read lists, in order, the files that the attempt may have read, among those about which the layout asks.
+	Read []string
+	// ReadIsGuess means that Read has them all, because the file system keeps no access times.
+	ReadIsGuess bool
 }
 
 // Acquire returns a directory that no other task uses.
@@ -66,80 +96,49 @@ func (p *Pool) Acquire() (*Dir, error) {
 }
 
 func (p *Pool) build() (*Dir, error) {
-	contents, err := p.plan()
+	c, err := p.contents()
 	if err != nil {
 		return nil, err
 	}
-	if err := os.MkdirAll(p.root, 0o777); err != nil {
-		return nil, err
-	}
-	home, err := os.MkdirTemp(p.root, "")
-	if err != nil {
-		return nil, err
-	}
-	if len(contents.links) > 0 && p.layout.LaunchDir != "" {
-		if err := os.Symlink(p.layout.LaunchDir, filepath.Join(home, launchAlias)); err != nil {
-			return nil, err
-		}
-	}
-	d := &Dir{pool: p, Work: filepath.Join(home, "work"), Tmp: filepath.Join(home, "tmp"), Output: filepath.Join(home, "output")}
-	d.work, d.tmp, d.output = newFolder(d.Work, contents), newFolder(d.Tmp, &plan{}), newFolder(d.Output, &plan{})
-	_, err = d.restore("")
-	return d, err
+	top := filepath.Join(p.root, strconv.FormatInt(p.built.Add(1), 10))
+	d := &Dir{pool: p, contents: c, Work: filepath.Join(top, c.manifest.Work), Tmp: top + "-tmp", Output: top + "-output"}
+	d.top, d.tmp, d.output = newFolder(top, c.top), newFolder(d.Tmp, newPlan(".", 0o700)), newFolder(d.Output, newPlan(".", 0o700))
+	return d, d.restore(true)
 }
 
-// Release ends the task's use of d, whose processes must be gone. It moves the
-// files of Output to keep/output and new files of Work to keep/left, making
-// keep only if there are any. With keep empty it discards them.
-func (d *Dir) Release(keep string) (Left, error) {
-	left, err := d.restore(keep)
+// Release ends a successful task's use of d, whose processes must be gone. It
+// moves what the task has left to the folder keep, which it makes only if
+// there is something. With keep empty it discards that.
+func (d *Dir) Release(keep string) (Left, error) { return d.release(keep, true) }
+
+// Abandon is Release for a task that has failed. Only the lines that it added to logs are kept.
+func (d *Dir) Abandon(keep string) (Left, error) { return d.release(keep, false) }
+
+func (d *Dir) release(keep string, succeeded bool) (Left, error) {
+	c := &collector{dir: d, left: Left{Dir: keep, Read: d.reads(), ReadIsGuess: !d.contents.showsReads}, succeeded: succeeded}
+	err := c.collect()
+	if err == nil {
+		// A cache may be of modules that this task made, and hides the reading of the others.
+		err = d.restore(c.touched || d.contents.manifest.TracksReads)
+	}
 	if err != nil {
 		return Left{}, fmt.Errorf("collect the task's files: %w", err)
 	}
+	slices.Sort(c.left.Output)
 	d.pool.mu.Lock()
 	defer d.pool.mu.Unlock()
 	d.pool.idle = append(d.pool.idle, d)
-	return left, nil
+	return c.left, nil
 }
 
-func (d *Dir) restore(keep string) (Left, error) {
-	left := Left{Dir: keep}
-	takeOutput, takeFile := discard, discard
-	if keep != "" {
-		takeOutput = keeper(d.Output, filepath.Join(keep, keptOutput), &left.Output)
-		if d.pool.layout.LaunchDir != "" {
-			takeFile = keeper(d.Work, filepath.Join(keep, keptFiles), &left.Files)
-		}
+func (d *Dir) restore(dropCaches bool) error {
+	if err := d.top.restore(dropCaches); err != nil {
+		return err
 	}
-	if err := d.output.restore(takeOutput); err != nil {
-		return left, err
-	}
-	if err := d.work.restore(takeFile); err != nil {
-		return left, err
-	}
-	slices.Sort(left.Output)
-	slices.Sort(left.Files)
-	return left, d.tmp.restore(discard)
-}
-
-func discard(string, fs.FileMode) error { return nil }
-
-// keeper moves files and directories from below one directory to below another, and lists them.
-// Links, pipes and sockets hold no data, and would lead nowhere once the task is over.
-func keeper(from, to string, names *[]string) func(string, fs.FileMode) error {
-	return func(path string, kind fs.FileMode) error {
-		if !kind.IsRegular() && !kind.IsDir() {
-			return nil
-		}
-		name := path[len(from)+1:]
-		kept := filepath.Join(to, name)
-		if err := os.MkdirAll(filepath.Dir(kept), 0o777); err != nil {
+	for _, f := range []*folder{d.tmp, d.output} {
+		if err := f.restore(true); err != nil {
 			return err
 		}
-		if err := tidy(path); err != nil {
-			return err
-		}
-		*names = append(*names, name)
-		return move(path, kept)
 	}
+	return d.resetReads()
 }

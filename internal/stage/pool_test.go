@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"gostream/internal/stage/named"
 )
 
 func sh(t *testing.T, dir, script string) {
@@ -27,61 +29,210 @@ func acquire(t testing.TB, p *Pool) *Dir {
 	return d
 }
 
-var launchFiles = tree{
-	"side": "side", "table": "table", "job/m.py": "script", "job/util.py": "util", "lib/x": "x", "hidden/h": "", "__pycache__/c": "",
+var launchFiles = tree{"side": "side", "table": "table", "job/m.py": "script", "job/util.py": "util", "lib/x": "x", "__pycache__/c": ""}
+
+// A job ships table and lib, and runs shell scripts as its tasks.
+type job struct {
+	*testing.T
+	*Workspace
+	launch   string
+	warnings []string
 }
 
-// newLayout ships table and lib, and snapshots job/m.py. It also returns what a task must find.
-func newLayout(t *testing.T) (Layout, tree) {
-	launch := launchFiles.write(t, t.TempDir())
-	shipped, err := snapshot(t, item(launch+"/table"), item(launch+"/lib"))
-	check(t, err, AddScripts(launch, []string{"job/m.py", "job/m.py"}, shipped))
-	return Layout{Shipped: shipped, LaunchDir: launch, Hide: []string{launch + "/hidden", launch + "/future/out"}}, tree{
-		"side": "-> " + launch + "/side", "table": "table", "lib": "-> " + shipped + "/lib",
-		"job/m.py": "script", "job/util.py": "-> " + launch + "/job/util.py",
+func newJob(t *testing.T, more tree) *job {
+	j := &job{T: t, launch: more.write(t, launchFiles.write(t, realPath(t.TempDir())+"/launch"))}
+	items := []Item{item(j.launch + "/table"), item(j.launch + "/lib")}
+	shipped, err := snapshot(t, items...)
+	check(t, err, AddScripts(j.launch, []string{"job/m.py", "job/m.py"}, shipped))
+	j.Workspace = NewWorkspace(Config{
+		Snapshot: shipped, Shipped: items, LaunchDir: j.launch, Reserved: []string{j.launch + "/future/out"},
+		Inputs: slices.Values([]string{j.launch + "/in/a"}), Warn: func(text string) { j.warnings = append(j.warnings, text) },
+	})
+	return j
+}
+
+func (j *job) view(scripts ...string) *View {
+	programs := named.Programs{Environ: os.Environ()}
+	for _, script := range scripts {
+		programs.Commands = append(programs.Commands, []string{"sh", "-c", script})
 	}
+	v, err := j.View(j.Context(), programs)
+	check(j, err)
+	return v
+}
+
+// phase runs each script as a task, all in one directory.
+func (j *job) phase(scripts ...string) error {
+	v := j.view(scripts...)
+	pool, attempts := NewPool(v.Layout, j.TempDir()), []Attempt{}
+	for i, script := range scripts {
+		d := acquire(j, pool)
+		sh(j.T, d.Work, script)
+		left, err := d.Release(j.TempDir())
+		if err != nil {
+			return err
+		}
+		attempts = append(attempts, Attempt{fmt.Sprint("m", i), left})
+	}
+	return j.EndPhase(v, attempts)
+}
+
+// deliver returns the folder that stands for the output.
+func (j *job) deliver() string {
+	d, err := j.Prepare(true)
+	check(j, err)
+	defer d.Close()
+	output := j.TempDir()
+	for _, m := range d.ToOutput {
+		check(j, LinkOrCopy(m.From, filepath.Join(output, m.To)))
+	}
+	check(j, d.Commit())
+	return output
+}
+
+// expect compares the launch directory with launchFiles and changes, in which "-" is a file that has gone.
+func (j *job) expect(changes tree) {
+	j.Helper()
+	want := maps.Clone(launchFiles)
+	maps.Copy(want, changes)
+	maps.DeleteFunc(want, func(_, text string) bool { return text == "-" })
+	want.expect(j, j.launch)
 }
 
 func TestEveryTaskFindsTheSameDirectory(t *testing.T) {
-	for script, leftovers := range map[string][]string{
-		"true":                                                         nil,
-		"echo x >new; mkdir d; echo >d/f":                              {"d", "new"},
-		"echo x >job/new":                                              {"job/new"},
-		"echo x >t; mv t side":                                         {"side"},
-		"rm side table job/m.py":                                       nil,
-		"mv side moved; mkfifo fifo":                                   nil,
-		"rm side; ln -s table side":                                    nil,
-		"printf TABLE >table":                                          nil,
-		"printf TABLE 1<>table; chmod 0 job/m.py":                      nil,
-		"rm table; mkdir table":                                        {"table"},
-		"rm -r job; ln -s $(dirname $(readlink side))/job job":         nil,
-		"mkdir -p ../tmp/d/e; chmod 0 ../tmp/d; chmod 500 .":           nil,
-		"cd ..; rm -r work tmp output":                                 nil,
-		"echo >made.py; mkdir __pycache__; echo >__pycache__/made.pyc": {"made.py"},
+	for _, script := range []string{
+		"echo x >new; mkdir d; echo >d/f", "echo x >job/new", "echo x >t; mv t side", "rm side table job/m.py", "mv side moved; mkfifo fifo",
+		"rm side; ln -s table side", "printf TABLE >table", "printf TABLE 1<>table; chmod 0 job/m.py", "rm table; mkdir table",
+		"rm -r job; ln -s lib job", `mkdir -p "$T/d/e"; chmod 0 "$T/d"; chmod 500 .`, `rm -r "$PWD" "$T" "$O"`, "echo >>lib/x; echo >lib/y",
+		"echo >made.py; mkdir __pycache__; echo >__pycache__/made.pyc", "printf SIDE >side",
 	} {
 		t.Run(script, func(t *testing.T) {
-			layout, want := newLayout(t)
-			pool, keep := NewPool(layout, t.TempDir()), t.TempDir()+"/keep"
+			j := newJob(t, nil)
+			pool := NewPool(j.view(script).Layout, t.TempDir())
 			first := acquire(t, pool)
-			want.expect(t, first.Work)
-			sh(t, first.Work, script)
-			left, err := first.Release(keep)
-			if check(t, err); !slices.Equal(left.Files, leftovers) || exists(keep) != (leftovers != nil) {
-				t.Errorf("left %q, want %q", left.Files, leftovers)
-			}
+			sh(t, first.Work, fmt.Sprintf("T='%s' O='%s'; %s", first.Tmp, first.Output, script))
+			_, err := first.Release(t.TempDir())
+			check(t, err)
 			second := acquire(t, pool)
 			if second.Work != first.Work {
 				t.Error("the directory was not used again")
 			}
-			want.expect(t, second.Work)
-			sh(t, second.Work, `test -x job/m.py; test -z "$(ls -A ../tmp)$(ls -A ../output)"; touch ../tmp/t ../output/o w`)
-			launchFiles.expect(t, layout.LaunchDir)
+			sh(t, second.Work, `test "$(echo * job/* lib/*) $(cat side table lib/x)" = "job lib side table job/m.py job/util.py lib/x sidetablex"; test -x job/m.py`)
+			tree{}.expect(t, second.Tmp)
+			tree{}.expect(t, second.Output)
+			j.expect(nil)
 		})
 	}
 }
 
+func TestWhatTasksLeave(t *testing.T) {
+	for name, c := range map[string]struct {
+		before, launch, output tree
+		maps, reduces          []string
+	}{
+		"one task": {
+			maps:   []string{"printf n >job/new; printf S >t; mv t side; mv job/util.py u; ln -s u link; mkdir -p d/e; printf f >d/e/f"},
+			launch: tree{"job/new": "n", "side": "S", "job/util.py": "-", "u": "util", "link": "-> u", "d/e/f": "f"},
+		},
+		"several tasks": {
+			maps:   []string{"printf 0 >side; mkdir d; printf 0 >d/0; printf 0 >x", "printf 1 >side; mkdir d x; printf 1 >d/1; printf 1 >x/1"},
+			launch: tree{"d/0": "0", "d/1": "1", "x/1": "1"},
+			output: tree{"_files/m0/side": "0", "_files/m1/side": "1", "_files/m0/x": "0"},
+		},
+		"a scratch file with a computed name": {
+			before: tree{"sub/ab": "trial"},
+			maps:   []string{`printf 0 >"$(echo sub/ab)"`, `test "$(cat "$(echo sub/ab)")" = trial; printf 1 >"$(echo sub/ab)"`},
+			output: tree{"_files/m0/sub/ab": "0", "_files/m1/sub/ab": "1"},
+		},
+		"a scratch file that starts as the old one did": {
+			maps:   []string{"printf side0 >side", "printf side1 >side"},
+			output: tree{"_files/m0/side": "side0", "_files/m1/side": "side1"},
+		},
+		"logs": {
+			maps: []string{"printf 0 >>side; printf 0 >>new", "printf 1 >>side; printf 1 >>new"}, reduces: []string{"cat new >seen; printf r >>new"},
+			launch: tree{"side": "side01", "new": "01r", "seen": "01"},
+		},
+		"from maps to reducers": {
+			maps: []string{"printf 0 >m0; rm side", "printf 1 >m1"}, reduces: []string{"test ! -e side; cat m* >all; rm m0; printf + >>m1"},
+			launch: tree{"side": "-", "m1": "1+", "all": "01"},
+		},
+		"shipped files and the output's place": {
+			maps:   []string{"printf T >>table; printf y >lib/y; printf f >future"},
+			output: tree{"_files/m0/table": "tableT", "_files/m0/lib/y": "y", "_files/m0/future": "f"},
+		},
+		"through the user's link": {
+			before: tree{"link": "-> side"}, maps: []string{"printf new >link; cat side >seen"},
+			launch: tree{"side": "new", "seen": "new"},
+		},
+		"an input is moved but never removed": {
+			before: tree{"in/a": "a"}, maps: []string{"rm in/a"}, reduces: []string{"mv in/a done"},
+			launch: tree{"in/a": "-", "done": "a"},
+		},
+		"a file for a folder, and the reverse": {
+			before: tree{"d/f": "f"}, maps: []string{"rm -r d side; printf D >d; mkdir side; printf s >side/s"},
+			launch: tree{"d/f": "-", "d": "D", "side": "-", "side/s": "s"},
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			j := newJob(t, c.before)
+			check(t, j.phase(c.maps...), j.phase(c.reduces...))
+			output, launch := tree{}, tree{}
+			maps.Copy(output, c.output)
+			maps.Copy(launch, c.before)
+			maps.Copy(launch, c.launch)
+			output.expect(t, j.deliver())
+			j.expect(launch)
+		})
+	}
+}
+
+func TestWhatChangedMeanwhileIsSpared(t *testing.T) {
+	j := newJob(t, nil)
+	check(t, j.phase("printf task >side; printf task >new"))
+	users := tree{"side": "the user's", "new": "the user's"}
+	users.write(t, j.launch)
+	_, err := j.Prepare(false)
+	wantError(t, err, "a task changed new")
+	tree{"_files/m0/side": "task", "_files/m0/new": "task"}.expect(t, j.deliver())
+	if j.expect(users); len(j.warnings) != 2 {
+		t.Errorf("warnings: %q", j.warnings)
+	}
+}
+
+func TestOtherNamesOfAFileSeeAWriteInPlace(t *testing.T) {
+	j := newJob(t, nil)
+	check(t, os.Link(j.launch+"/side", j.launch+"/other"), j.phase("printf new >side"))
+	j.deliver()
+	j.expect(tree{"side": "new", "other": "new"})
+}
+
+func TestFileTooLargeToKeepApart(t *testing.T) {
+	for script, fails := range map[string]bool{"head -c1 big": false, "echo >>big": false, `f=$(echo big); echo >"$f"`: true} {
+		j := newJob(t, tree{"big": ""})
+		check(t, os.Truncate(j.launch+"/big", largestWrittenCopy+1))
+		if err := j.phase(script, script); fails {
+			wantError(t, err, "big was rewritten")
+		} else {
+			check(t, err)
+		}
+	}
+}
+
+func TestSnapshotServesWithoutTheLaunchDirectory(t *testing.T) {
+	j := newJob(t, tree{"../data/stop": "stop"})
+	const script = "cat side table ../data/stop >all"
+	v, moved := j.view(script), t.TempDir()+"/moved"
+	check(t, os.Rename(v.Layout.Shipped, moved))
+	d := acquire(t, NewPool(Layout{Shipped: moved, Manifest: v.Layout.Manifest}, t.TempDir()))
+	sh(t, d.Work, script+"; test ! -e job/util.py")
+	left, err := d.Release(t.TempDir())
+	check(t, err, j.EndPhase(v, []Attempt{{"m0", left}}))
+	j.deliver()
+	j.expect(tree{"all": "sidetablestop"})
+}
+
 func TestChangesInTheSameClockTickAreSeen(t *testing.T) {
-	pool := NewPool(Layout{LaunchDir: t.TempDir()}, t.TempDir())
+	pool := NewPool(newJob(t, nil).view().Layout, t.TempDir())
 	for i := range 200 {
 		d := acquire(t, pool)
 		check(t, os.WriteFile(d.Work+"/new", nil, 0o644))
@@ -92,21 +243,11 @@ func TestChangesInTheSameClockTickAreSeen(t *testing.T) {
 	}
 }
 
-func TestRunningTasksAreApartButShareSideFiles(t *testing.T) {
-	layout, want := newLayout(t)
-	pool := NewPool(layout, t.TempDir())
-	a, b := acquire(t, pool), acquire(t, pool)
-	sh(t, a.Work, "echo >scratch; echo >table; printf ' updated' >>side")
-	want.expect(t, b.Work)
-	sh(t, layout.LaunchDir, `test "$(cat side)" = 'side updated'`)
-}
-
 func TestClusterRule(t *testing.T) {
-	layout, _ := newLayout(t)
-	layout.LaunchDir = ""
+	layout := Layout{Shipped: newJob(t, nil).config.Snapshot}
 	d, keep := acquire(t, NewPool(layout, t.TempDir())), t.TempDir()
 	tree{"table": "table", "lib": "-> " + layout.Shipped + "/lib", "job/m.py": "script"}.expect(t, d.Work)
-	sh(t, d.Work, "echo >scratch; mkdir ../output/d; echo o >../output/d/extra")
+	sh(t, d.Work, "echo >scratch; cd "+d.Output+"; mkdir d; echo o >d/extra")
 	left, err := d.Release(keep)
 	if check(t, err); !slices.Equal(left.Output, []string{"d"}) || left.Files != nil {
 		t.Errorf("left %+v", left)
@@ -114,20 +255,21 @@ func TestClusterRule(t *testing.T) {
 	tree{"output/d/extra": "o\n"}.expect(t, keep)
 }
 
-func TestFailedAttemptLeavesNothing(t *testing.T) {
-	layout, want := newLayout(t)
-	d := acquire(t, NewPool(layout, t.TempDir()))
-	sh(t, d.Work, "echo >scratch; echo >../output/extra")
-	left, err := d.Release("")
-	if check(t, err); left.Files != nil || left.Output != nil {
+func TestFailedAttemptLeavesOnlyLinesInLogs(t *testing.T) {
+	j, script := newJob(t, nil), "echo >scratch; : >job/util.py; printf + >>side"
+	v := j.view(script)
+	d := acquire(t, NewPool(v.Layout, t.TempDir()))
+	sh(t, d.Work, script+"; echo >"+d.Output+"/extra")
+	left, err := d.Abandon(t.TempDir())
+	if check(t, err, j.EndPhase(v, []Attempt{{"m0", left}})); left.Output != nil {
 		t.Errorf("left %+v", left)
 	}
-	want.expect(t, d.Work)
-	tree{}.expect(t, d.Output)
+	j.deliver()
+	j.expect(tree{"side": "side+"})
 }
 
 func TestLargeFilesAreNotCopied(t *testing.T) {
-	source := tree{"big": strings.Repeat("x", largestCopy+1)}.write(t, t.TempDir()) + "/big"
+	source := tree{"big": strings.Repeat("x", largestPlainCopy+1)}.write(t, t.TempDir()) + "/big"
 	shipped, err := snapshot(t, item(source))
 	check(t, err)
 	seen := stat(t, acquire(t, NewPool(Layout{Shipped: shipped}, t.TempDir())).Work+"/big")
@@ -136,63 +278,17 @@ func TestLargeFilesAreNotCopied(t *testing.T) {
 	}
 }
 
-func crowdedPool(t testing.TB) *Pool {
+func TestCrowdedLaunchDirectory(t *testing.T) {
 	files := tree{}
 	for i := range crowded + 1 {
 		files[fmt.Sprint(i)] = fmt.Sprint(i)
 	}
-	return NewPool(Layout{LaunchDir: files.write(t, t.TempDir())}, t.TempDir())
-}
-
-func TestCrowdedLaunchDirectory(t *testing.T) {
-	pool := crowdedPool(t)
-	d := acquire(t, pool)
-	sh(t, d.Work, `test "$(cat 777)" = 777; rm 5`)
-	_, err := d.Release("")
-	check(t, err)
-	sh(t, acquire(t, pool).Work, `test "$(cat 5)" = 5`)
-}
-
-func BenchmarkUntouchedDirectory(b *testing.B) {
-	pool := crowdedPool(b)
-	for b.Loop() {
-		_, err := acquire(b, pool).Release("")
-		check(b, err)
-	}
-}
-
-func TestSettle(t *testing.T) {
-	layout, _ := newLayout(t)
-	pool, byTask := NewPool(layout, t.TempDir()), map[string]Left{}
-	for task, script := range map[string]string{
-		"m0": "echo 0 >log; mkdir -p model/__pycache__; echo w >model/w; echo >model/__pycache__/c; echo n >job/new; echo m >meanwhile",
-		"m1": "echo 1 >log; echo new >t; mv t side; mkdir future; echo f >future/f; echo l >late",
-	} {
-		d := acquire(t, pool)
-		sh(t, d.Work, script)
-		left, err := d.Release(filepath.Join(t.TempDir(), task))
-		check(t, err)
-		byTask[task] = left
-	}
-	tree{"meanwhile": "user's"}.write(t, layout.LaunchDir)
-	s := Settle(layout, byTask)
-	output := t.TempDir()
-	for _, m := range s.ToOutput {
-		to := filepath.Join(output, m.To)
-		check(t, os.MkdirAll(filepath.Dir(to), 0o777), os.Rename(m.From, to))
-	}
-	tree{
-		"_files/m0/log": "0\n", "_files/m1/log": "1\n", "_files/m0/meanwhile": "m\n", "_files/m1/side": "new\n", "_files/m1/future/f": "f\n",
-	}.expect(t, output)
-	if want := []string{": job/new, late, model", ": log", ": future, meanwhile, side"}; !slices.EqualFunc(s.Notes, want, strings.HasSuffix) {
-		t.Errorf("notes %q", s.Notes)
-	}
-
-	tree{"late": "user's"}.write(t, layout.LaunchDir)
-	wantError(t, s.Deliver(), "late.1")
-	want := tree{"model/w": "w\n", "job/new": "n\n", "meanwhile": "user's", "late": "user's", "late.1": "l\n"}
-	maps.Copy(want, launchFiles)
-	want.expect(t, layout.LaunchDir)
+	j := newJob(t, files)
+	d := acquire(t, NewPool(j.view("cat 777").Layout, t.TempDir()))
+	sh(t, d.Work, `test "$(cat 777)" = 777; test ! -e 778`)
+	check(t, j.phase(`cat "$((700 + 78))" >seen`))
+	j.deliver()
+	sh(t, j.launch, `test "$(cat seen)" = 778`)
 }
 
 func TestMoveAcrossDevices(t *testing.T) {

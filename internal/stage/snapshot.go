@@ -1,9 +1,12 @@
-// Package stage gives each task a private working directory.
+// Package stage gives each task a private working directory, in which it finds
+// and leaves files as in a shell pipeline, except that tasks never meet in a file.
 //
-// Snapshot and AddScripts copy what a job needs into one folder, once. A Pool
-// lays that folder, and links to the launch directory, out for each task and
-// collects what the task leaves. Settle decides where those files go. Nothing
-// here changes or replaces a file of the user's.
+// Snapshot and AddScripts copy what a job ships into one folder. A Workspace
+// adds the files that each phase's programs name, and describes the result as
+// a Layout. A Pool lays that out for each task, with links to the rest of the
+// launch directory, and collects what the task changes. The Workspace merges
+// those changes, shows them to later tasks, and delivers them once the step
+// has succeeded.
 package stage
 
 import (
@@ -129,7 +132,7 @@ func (c copier) copy(ctx context.Context, source store.Info, to string, parents 
 }
 
 func (c copier) copyFile(ctx context.Context, source store.Info, to string) error {
-	r, err := c.stores.Open(ctx, source, 0)
+	r, err := c.stores.OpenWhole(ctx, source)
 	if err != nil {
 		return err
 	}

@@ -18,8 +18,8 @@ const (
 	MaxUnpackedEntries = 1_000_000
 )
 
-// An entry is one member of an archive.
-type entry struct {
+// An archiveEntry is one member of an archive.
+type archiveEntry struct {
 	name     string
 	mode     fs.FileMode
 	modified time.Time
@@ -53,7 +53,7 @@ func (u *unpacker) admit(size uint64) error {
 // inside drops leading slashes, as tar does.
 func inside(name string) string { return filepath.Clean(strings.TrimLeft(name, "/")) }
 
-func (u *unpacker) add(e entry) error {
+func (u *unpacker) add(e archiveEntry) error {
 	if u.ctx.Err() != nil {
 		return context.Cause(u.ctx)
 	}
@@ -86,7 +86,7 @@ func (u *unpacker) add(e entry) error {
 	return err
 }
 
-func (u *unpacker) create(name string, e entry) error {
+func (u *unpacker) create(name string, e archiveEntry) error {
 	switch {
 	case e.hardLink:
 		return u.root.Link(inside(e.target), name)

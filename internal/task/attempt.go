@@ -61,12 +61,12 @@ func (a *attempt) releaseDir(err error) error {
 	if a.dir == nil {
 		return err
 	}
-	keep := a.Keep
+	release := a.dir.Release
 	if err != nil {
-		keep = ""
+		release = a.dir.Abandon
 	}
-	left, releaseErr := a.dir.Release(keep)
-	if len(left.Files)+len(left.Output) > 0 {
+	left, releaseErr := release(a.Keep)
+	if len(left.Files)+len(left.Output)+len(left.Read) > 0 {
 		a.result.Left = append(a.result.Left, left)
 	}
 	return cmp.Or(err, releaseErr)
@@ -74,6 +74,15 @@ func (a *attempt) releaseDir(err error) error {
 
 // Environment returns the variables of the attempt's programs, less those that name its folders if dir is nil.
 func (s Spec) Environment(dir *stage.Dir) []string {
+	return s.Step.Job.Environ(s.Step.Environ, s.info(dir))
+}
+
+// ComparedEnvironment returns those of the variables on which the result may depend, given those that the programs name.
+func (s Spec) ComparedEnvironment(named func(variable string) bool) []string {
+	return s.Step.Job.ComparedEnviron(s.Step.Environ, s.info(nil), named)
+}
+
+func (s Spec) info(dir *stage.Dir) job.TaskInfo {
 	info := job.TaskInfo{Attempt: s.Attempt, Maps: s.Step.Maps, Inputs: s.Step.Inputs, Output: s.Step.Output}
 	if dir != nil {
 		info.WorkDir, info.OutputDir, info.TmpDir = dir.Work, dir.Output, dir.Tmp
@@ -82,10 +91,7 @@ func (s Spec) Environment(dir *stage.Dir) []string {
 		first := s.Split.Pieces[0]
 		info.InputFile, info.Start, info.Length = first.File.Path.String(), first.Start, first.Length
 	}
-	if s.Step.Sealed {
-		return s.Step.Job.SealedEnviron(s.Step.Environ, info)
-	}
-	return s.Step.Job.Environ(s.Step.Environ, info)
+	return info
 }
 
 // runProgram runs a role's program once, and adds up what it reports.
@@ -100,7 +106,7 @@ func (a *attempt) runProgram(ctx context.Context, role Role, feed func(io.Writer
 		}
 	}
 	if a.dir == nil {
-		dir, err := a.host.pool(a.Step).Acquire()
+		dir, err := a.host.pool(a.Step.Layout).Acquire()
 		if err != nil {
 			return err
 		}

@@ -25,7 +25,7 @@ type Host struct {
 	slots    *slots
 
 	mu    sync.Mutex
-	pools map[*Step]*stage.Pool
+	pools map[stage.Layout]*stage.Pool
 }
 
 // NewScratch makes the folder for a host's spills and working directories, in tmpDir unless that is empty.
@@ -48,7 +48,7 @@ func NewHost(b Budget, stores *store.Stores, dir *scratch.Dir) (*Host, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Host{stores: stores, budget: b, scratch: dir, watchdog: watchdog, slots: newSlots(b), pools: map[*Step]*stage.Pool{}}, nil
+	return &Host{stores: stores, budget: b, scratch: dir, watchdog: watchdog, slots: newSlots(b), pools: map[stage.Layout]*stage.Pool{}}, nil
 }
 
 // mark is the variable that tells a task's processes from all others.
@@ -72,7 +72,7 @@ func (h *Host) Run(ctx context.Context, spec Spec, live *Live) (Result, error) {
 	if err = a.run(ctx); err == nil {
 		return a.result, nil
 	}
-	result := Result{ProgramCPU: a.result.ProgramCPU, StderrTail: a.result.StderrTail}
+	result := Result{ProgramCPU: a.result.ProgramCPU, StderrTail: a.result.StderrTail, Left: a.result.Left}
 	if ctx.Err() != nil {
 		return result, context.Cause(ctx)
 	}
@@ -87,11 +87,11 @@ func (h *Host) newAttempt(spec Spec, live *Live, slot int) *attempt {
 	return &attempt{Spec: spec, host: h, job: spec.Step.Job, live: live, slot: slot, consumed: new(atomic.Int64), result: Result{Counters: status.Counters{}}}
 }
 
-func (h *Host) pool(step *Step) *stage.Pool {
+func (h *Host) pool(layout stage.Layout) *stage.Pool {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if h.pools[step] == nil {
-		h.pools[step] = stage.NewPool(step.Layout, h.scratch.Join(fmt.Sprint("tasks", len(h.pools))))
+	if h.pools[layout] == nil {
+		h.pools[layout] = stage.NewPool(layout, h.scratch.Join(fmt.Sprint("tasks", len(h.pools))))
 	}
-	return h.pools[step]
+	return h.pools[layout]
 }

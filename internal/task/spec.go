@@ -19,6 +19,7 @@ import (
 	"gostream/internal/job"
 	"gostream/internal/shuffle"
 	"gostream/internal/stage"
+	"gostream/internal/stage/named"
 	"gostream/internal/status"
 	"gostream/internal/store"
 )
@@ -54,12 +55,24 @@ type Step struct {
 	Mapped   writable.Schema // of the mapper's output, if there are reducers
 	Shuffled writable.Schema // the same after any combiner
 	Environ  []string        // as inherited
-	Sealed   bool            // tasks see only what a checkpoint can fingerprint
 	Details  bool            // results carry what a report shows
 	Tap      Tap
 	Maps     int
 	Inputs   []string
 	Output   string
+}
+
+// Programs returns what the tasks of one kind run.
+func (s *Step) Programs(kind status.Kind) (p named.Programs) {
+	for _, role := range Roles {
+		if role.Kind() == kind {
+			for _, stage := range s.Commands[role].Stages {
+				p.Commands = append(p.Commands, append([]string{stage.Path}, stage.Args[1:]...))
+			}
+		}
+	}
+	p.Environ, p.Given = s.Job.SharedEnviron(s.Environ, kind)
+	return p
 }
 
 // A Tap diverts one role's input to Live.Stdout, in place of running its program.
@@ -102,7 +115,7 @@ type Part struct {
 	Temporary bool // it need not survive a crash
 }
 
-// A Result is the account of an attempt. One that failed has only ProgramCPU and StderrTail.
+// A Result is the account of an attempt. One that failed has only ProgramCPU, StderrTail and Left.
 type Result struct {
 	Counters   status.Counters
 	WrotePart  bool

@@ -244,7 +244,8 @@ func (s *script) command(words []word, input string) {
 		}
 	case oneOf(name, onlyReads):
 		if name == "ls" || name == "find" || name == "du" {
-			s.Lists = s.Lists || !slices.ContainsFunc(args, func(w word) bool { return w.text != "." && s.isFolder(w.text) })
+			operand := slices.IndexFunc(args, func(w word) bool { return !strings.HasPrefix(w.text, "-") })
+			s.Lists = s.Lists || operand < 0 || filepath.Clean(args[operand].text) == "." || name == "find" && operand > 0
 			s.Opaque = s.Opaque || hasOption("-exec", "-delete")
 		}
 	case name == "eval" || name == "trap":

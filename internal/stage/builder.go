@@ -1,0 +1,389 @@
+package stage
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"maps"
+	"math"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"gostream/internal/stage/named"
+)
+
+// What is copied. A copy is made once for the snapshot and once for each task
+// that runs at the same time, and again only after a task has changed it.
+const (
+	// largestPlainCopy applies where the programs show no sign of writing. They share the snapshot's copy of a larger file.
+	largestPlainCopy = 1 << 20
+	largestNamedCopy = 32 << 20
+	allNamedCopies   = 128 << 20
+	// largestWrittenCopy applies to a file that a script plainly rewrites, such as a model.
+	largestWrittenCopy = 1 << 30
+	// largestFolder is the most entries of a named or shipped folder that is laid out for each task. A larger one is one link.
+	largestFolder = 5000
+
+	// Programs that write under computed names also get copies of the newest files that they do not name.
+	// These bounds keep that to milliseconds.
+	unnamedCopies      = 200
+	unnamedCopiesBytes = 8 << 20
+	unnamedWatches     = 500
+	unnamedFolders     = 50
+	// parentLinks is the most links in the parent folder for programs that name nothing there, but may compute such a name.
+	parentLinks = 100
+	allLinks    = math.MaxInt32 - 1
+)
+
+// A builder fills a View.
+type builder struct {
+	*View
+	ctx     context.Context
+	w       *Workspace
+	entries map[string]entry
+	levels  int
+	budget  int64 // what is left of allNamedCopies
+}
+
+func newBuilder(ctx context.Context, v *View) *builder {
+	v.Named, v.watches = map[string]named.Use{}, map[string]watch{}
+	c := v.workspace.config
+	v.manifest = &manifest{Entries: map[string]entry{}, Writes: v.Names.Writes(), TracksReads: c.TrackReads && v.Names.UsesFiles(), KeepsChanges: !c.ClusterRules}
+	return &builder{View: v, ctx: ctx, w: v.workspace, entries: v.manifest.Entries, budget: allNamedCopies}
+}
+
+// build adds the sources in the order of their precedence: what has an entry keeps it.
+func (b *builder) build() error {
+	b.addWorkAndAbove()
+	if err := b.addPending(); err != nil {
+		return err
+	}
+	if err := eachShipped(b.w.config.Snapshot, ".", b.addShipped); err != nil || b.w.config.ClusterRules {
+		return err
+	}
+	paths := slices.Sorted(maps.Keys(b.Names.Paths))
+	// Files come before the folders that would use up the budget.
+	for _, folders := range []bool{false, true} {
+		for _, path := range paths {
+			if !filepath.IsAbs(path) && (b.Names.UsesFiles() || b.Names.Code[path]) {
+				if err := b.addNamed(path, b.Names.Paths[path], folders); err != nil {
+					return err
+				}
+			}
+		}
+	}
+	for _, pattern := range slices.Sorted(maps.Keys(b.Names.Patterns)) {
+		if b.Names.UsesFiles() && !filepath.IsAbs(pattern) {
+			if err := b.addMatches(pattern, b.Names.Patterns[pattern]); err != nil {
+				return err
+			}
+		}
+	}
+	if b.Names.WritesUnnamed() {
+		if err := b.addUnnamed(); err != nil {
+			return err
+		}
+	}
+	b.manifest.Watched = slices.Sorted(maps.Keys(b.watches))
+	return nil
+}
+
+func (b *builder) mostLinks() int {
+	if b.w.config.ClusterRules {
+		return 0
+	} else if b.Names.OpenEnded() {
+		return allLinks
+	}
+	return crowded
+}
+
+func (b *builder) addWorkAndAbove() {
+	named := b.Names.Levels
+	for path := range b.w.pending {
+		named = max(named, strings.Count(path, "../"))
+	}
+	parts := strings.Split(b.w.launch, "/")[1:]
+	if b.w.launch == "/" || b.w.config.ClusterRules {
+		parts, named = []string{"work"}, 0
+	}
+	b.levels = min(max(named, 1), len(parts))
+	b.manifest.Work = filepath.Join(parts[len(parts)-b.levels:]...)
+	for level, path := 0, "."; level <= b.levels; level, path = level+1, filepath.Join(path, "..") {
+		e := entry{Mode: 0o700}
+		if level == 0 {
+			e.MostLinks = b.mostLinks()
+		} else if level <= named {
+			e.MostLinks = crowded
+		} else if b.Names.OpenEnded() && b.w.launch != "/" {
+			e.MostLinks = min(parentLinks, b.mostLinks())
+		}
+		b.entries[path] = e
+	}
+}
+
+// addFolders gives tasks their own folders on the way to dir, and reports whether they have all.
+// The first that must not be laid out is left as a link.
+func (b *builder) addFolders(dir string) bool {
+	if e, known := b.entries[dir]; known || isAbove(dir) {
+		return known && e.Kind == folderEntry
+	} else if !b.addFolders(filepath.Dir(dir)) || isUnseen(filepath.Base(dir)) || b.w.isShipped(dir) {
+		return false
+	}
+	info, err := os.Stat(b.w.real(dir))
+	if err != nil || !info.IsDir() {
+		return false
+	} else if b.w.isReserved(dir) || isEnvironment(b.w.real(dir)) || !isListable(b.w.real(dir)) {
+		b.entries[dir] = entry{Kind: linkEntry, Source: dir}
+		return false
+	}
+	b.entries[dir] = entry{Mode: info.Mode().Perm(), MostLinks: b.mostLinks()}
+	return true
+}
+
+func (b *builder) addPending() error {
+	for _, path := range slices.Sorted(maps.Keys(b.w.pending)) {
+		change := b.w.pending[path]
+		if !b.Names.UsesFiles() && !b.Names.Code[path] || !b.addFolders(filepath.Dir(path)) {
+			continue
+		}
+		switch change.Kind {
+		case Written:
+			info, err := os.Stat(change.local)
+			if err != nil {
+				return err
+			}
+			source, err := b.w.newOwnFile()
+			if err != nil {
+				return err
+			}
+			if err := LinkOrCopy(change.local, filepath.Join(b.w.config.Snapshot, source)); err != nil {
+				return err
+			}
+			b.entries[path] = b.copyOf(source, info, b.afford(info.Size(), b.Names.Paths[path]))
+		case MadeFolder:
+			b.entries[path] = entry{Mode: change.Mode, MostLinks: b.mostLinks()}
+		case MadeLink:
+			b.entries[path] = entry{Kind: symlinkEntry, Source: change.Target}
+		case Moved:
+			b.entries[path] = entry{Kind: linkEntry, Source: change.Target}
+		default:
+			b.entries[path] = entry{Kind: absentEntry}
+		}
+		b.Named[path] = named.Read
+	}
+	return nil
+}
+
+// afford reports whether a file may be copied, and if so counts it against the budget.
+func (b *builder) afford(size int64, use named.Use) bool {
+	if size <= min(largestNamedCopy, b.budget) {
+		b.budget -= size
+		return true
+	}
+	return use&named.Write != 0 && size <= largestWrittenCopy
+}
+
+func (b *builder) copyOf(source string, info fs.FileInfo, affordable bool) entry {
+	if info.Size() > largestPlainCopy && (!affordable || !b.Names.MayWrite()) {
+		return entry{Kind: sharedEntry, Source: source}
+	}
+	return entry{Kind: copyEntry, Source: source, Mode: info.Mode().Perm(), Modified: info.ModTime()}
+}
+
+func (b *builder) addShipped(path string, info fs.FileInfo, partial bool) error {
+	byOption, source := b.w.isShipped(path), filepath.Join(b.w.config.Snapshot, path)
+	if _, known := b.entries[path]; known || !byOption && !partial && b.w.delivered[path] {
+		return nil
+	}
+	largest, ownTree := int64(largestPlainCopy), false
+	if !b.w.config.ClusterRules && b.Names.UsesFiles() {
+		if b.Names.MayWrite() && info.Mode().IsRegular() && b.afford(info.Size(), b.Names.Paths[path]) {
+			largest = info.Size()
+		}
+		ownTree = info.IsDir() && !partial && !isEnvironment(source) && hasAtMost(source, largestFolder)
+		if info.IsDir() && !partial && !ownTree && b.Names.MayWrite() && !isEnvironment(source) {
+			b.watches[path] = watchTree(source)
+		}
+	}
+	e := shippedEntry(path, info, partial || ownTree, largest)
+	if e.ByOption = byOption; partial {
+		e.MostLinks = b.mostLinks()
+	} else if target, err := os.Readlink(source); err == nil {
+		e = entry{Kind: symlinkEntry, Source: target}
+	}
+	if b.entries[path] = e; !byOption && !partial && b.Names.Paths[path] != 0 {
+		b.Named[path] = named.Read
+	}
+	if !ownTree {
+		return nil
+	}
+	children, err := list(source)
+	for _, child := range children {
+		info, err := child.Info()
+		if err == nil && child.Name() != partialMark {
+			err = b.addShipped(filepath.Join(path, child.Name()), info, false)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return err
+}
+
+// addNamed gives tasks their own version of what a path names, as far as that is affordable.
+func (b *builder) addNamed(path string, use named.Use, folders bool) error {
+	path = canonical(b.w.launch, path)
+	if strings.Count(path, "../") > b.levels || isAbove(path) || b.w.isShipped(path) || slices.ContainsFunc(strings.Split(path, "/"), isUnseen) {
+		return nil
+	}
+	inOwnFolder := b.addFolders(filepath.Dir(path))
+	info, err := os.Stat(b.w.real(path))
+	if err != nil || info.IsDir() && !folders || b.Named[path]|use == b.Named[path] {
+		return nil
+	}
+	b.Named[path] |= use
+	_, known := b.entries[path]
+	switch {
+	case !inOwnFolder, known && !info.IsDir():
+		return nil
+	case info.IsDir():
+		return b.addTree(path, use)
+	}
+	if b.addOwnLink(path) {
+		return b.addNamed(filepath.Join(path, "..", b.entries[path].Source), use, false)
+	}
+	return b.addFile(path, info, func() bool { return b.afford(info.Size(), use) })
+}
+
+// addOwnLink keeps a link of the user's as a link if it leads to a file that tasks can have, so that both names stay one file.
+func (b *builder) addOwnLink(path string) bool {
+	if info, err := os.Lstat(b.w.real(path)); err != nil || info.Mode().Type() != fs.ModeSymlink {
+		return false
+	}
+	target := b.w.relative(realPath(b.w.real(path)))
+	if !filepath.IsLocal(target) || !filepath.IsLocal(path) || b.w.isShipped(target) {
+		return false
+	}
+	target, _ = filepath.Rel(filepath.Dir(path), target) // both are local
+	b.entries[path] = entry{Kind: symlinkEntry, Source: target}
+	return true
+}
+
+func (b *builder) addTree(dir string, use named.Use) error {
+	if _, known := b.entries[dir]; !known && !hasAtMost(b.w.real(dir), largestFolder) {
+		b.entries[dir] = entry{Kind: linkEntry, Source: dir}
+	}
+	if !b.addFolders(dir) {
+		return nil
+	}
+	children, _ := os.ReadDir(b.w.real(dir)) // addFolders has listed it
+	for _, child := range children {
+		path := filepath.Join(dir, child.Name())
+		if child.Type() == fs.ModeSymlink && !isRegular(b.w.real(path)) || len(children) > largestFolder {
+			// It may lead in a circle.
+			if _, known := b.entries[path]; !known {
+				b.entries[path] = entry{Kind: linkEntry, Source: path}
+			}
+			b.Named[path] |= use
+		} else if err := b.addNamed(path, use, true); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (b *builder) addMatches(pattern string, use named.Use) error {
+	fixed, _, _ := strings.Cut(pattern, "*")
+	if dir := canonical(b.w.launch, filepath.Dir(fixed)); strings.Count(dir, "../") >= b.levels+1 || !b.addFolders(dir) {
+		return nil
+	}
+	matches, _ := filepath.Glob(filepath.Join(globEscaper.Replace(b.w.launch), pattern)) // a malformed one matches nothing
+	for i, name := range matches {
+		if path := b.w.relative(name); i >= largestFolder {
+			b.Named[path] |= use
+		} else if err := b.addNamed(path, use, true); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+var globEscaper = strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`)
+
+// addFile copies a file if it may be and affordable agrees, and otherwise links to it.
+func (b *builder) addFile(path string, info fs.FileInfo, affordable func() bool) error {
+	b.entries[path] = entry{Kind: linkEntry, Source: path}
+	if !info.Mode().IsRegular() || b.w.isReserved(path) || b.w.inputs()[path] {
+		return nil
+	} else if !affordable() {
+		b.watches[path] = watchFile(b.w.real(path), info)
+		return nil
+	}
+	copied, ok := b.w.copies[path]
+	if !ok || !sameContent(copied.original, info) || copied.original.Mode() != info.Mode() {
+		f, err := os.Open(b.w.real(path))
+		if errors.Is(err, fs.ErrPermission) || errors.Is(err, fs.ErrNotExist) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		defer f.Close()
+		copied.original = info
+		if copied.source, err = b.w.newOwnFile(); err != nil {
+			return err
+		}
+		if err := errors.Join(context.Cause(b.ctx), createFile(filepath.Join(b.w.config.Snapshot, copied.source), info.Mode().Perm()|0o400, f)); err != nil {
+			return err
+		}
+		b.w.copies[path] = copied
+	}
+	b.entries[path] = b.copyOf(copied.source, info, true)
+	return nil
+}
+
+// addUnnamed keeps tasks apart in the files that a computed name is most likely
+// to meet: the newest, such as a trial left, in the folders nearest to the top.
+func (b *builder) addUnnamed() error {
+	type file struct {
+		path string
+		info fs.FileInfo
+	}
+	var files []file
+	for folders, i := []string{"."}, 0; i < len(folders); i++ {
+		children, _ := os.ReadDir(b.w.real(folders[i])) // tasks cannot list it either
+		for _, child := range children {
+			path := filepath.Join(folders[i], child.Name())
+			e, known := b.entries[path]
+			switch real := b.w.real(path); {
+			case known && e.Kind != folderEntry, isUnseen(child.Name()), b.w.isShipped(path), b.w.inputs()[path]:
+			case child.IsDir() && len(folders) < unnamedFolders && child.Name()[0] != '.' && !isOutput(real):
+				if entries, _ := listUpTo(real, unnamedCopies+1); len(entries) <= unnamedCopies && len(files) < crowded && b.addFolders(path) {
+					folders = append(folders, path)
+				}
+			case !child.IsDir():
+				if info, err := os.Stat(real); err == nil && info.Mode().IsRegular() {
+					files = append(files, file{path, info})
+				}
+			}
+		}
+	}
+	slices.SortStableFunc(files, func(x, y file) int { return y.info.ModTime().Compare(x.info.ModTime()) })
+	count, bytes := unnamedCopies, int64(unnamedCopiesBytes)
+	for _, f := range files[:min(len(files), unnamedCopies+unnamedWatches)] {
+		affordable := func() bool {
+			fits := count > 0 && f.info.Size() <= bytes
+			if fits {
+				count, bytes = count-1, bytes-f.info.Size()
+			}
+			return fits
+		}
+		if b.addOwnLink(f.path) {
+			continue
+		} else if err := b.addFile(f.path, f.info, affordable); err != nil {
+			return err
+		}
+	}
+	return nil
+}

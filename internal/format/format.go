@@ -15,7 +15,7 @@ import (
 type inputFormat interface {
 	// plan cuts a file into pieces of about size bytes. src is all of the
 	// file, and whole the piece that covers it, whose Layout plan may complete.
-	// It is called only for files that are larger than one split, and for all
+	// It is called only for files that are larger than one split or named as large Parquet, and for all
 	// with NLineInputFormat. It may be called for several files at once.
 	plan(r *Reader, src source, whole Piece, size int64) ([]Piece, error)
 	// open starts on the records that belong to src's range. However a file is

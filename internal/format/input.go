@@ -51,6 +51,7 @@ type Input struct {
 	CutHeaded bool
 
 	Recursive, IgnoreSubdirs bool
+	OnlyAvroNames            bool // files whose names do not end in .avro are skipped
 
 	MinSplit, MaxSplit int64
 	BlockSize          int64 // for files that have none of their own

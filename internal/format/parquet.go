@@ -1,12 +1,22 @@
 package format
 
 import (
+	"path"
+	"strings"
+
 	"gostream/internal/format/parquet"
 	"gostream/internal/format/table"
+	"gostream/internal/store"
 )
 
 // parquetFormat reads each row as a line of JSON.
 type parquetFormat struct{}
+
+// isLargeParquet reports whether a file is worth planning even if it fits one
+// split, since as text it is many times larger. For a smaller one the requests would not pay.
+func isLargeParquet(file store.Info) bool {
+	return file.Size >= 4<<20 && strings.EqualFold(path.Ext(file.Path.Base()), ".parquet")
+}
 
 // plan cuts between row groups. It goes by their size as text, which is what a mapper has to get through.
 func (parquetFormat) plan(r *Reader, src source, whole Piece, size int64) ([]Piece, error) {
@@ -25,7 +35,10 @@ func (parquetFormat) plan(r *Reader, src source, whole Piece, size int64) ([]Pie
 
 func (parquetFormat) open(r *Reader, src source) (share, error) {
 	src, err := r.held(src, "a Parquet file")
-	return tableShare{r, src.start, func(sink table.Sink) error {
+	if err != nil {
+		return nil, err
+	}
+	return r.openTable(src, func(sink table.Sink) error {
 		return parquet.Read(r.ctx, r.tableFile(src), src.start, src.end, sink)
-	}}, err
+	})
 }

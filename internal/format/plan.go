@@ -29,7 +29,7 @@ var errTooManySplits = fmt.Errorf("the input needs more than %d map tasks; raise
 // Plan cuts regular files into Hadoop's splits, and returns them in the order
 // of their task numbers: from the longest to the shortest. It reads the first
 // bytes of each file that is larger than one split, and opens no other, except
-// to count NLineInputFormat's lines.
+// to count NLineInputFormat's lines and to cut a large Parquet file.
 func (in Input) Plan(ctx context.Context, stores *store.Stores, files []store.Info) ([]Split, error) {
 	cut, err := in.cutFiles(ctx, stores, files)
 	if err != nil {
@@ -76,7 +76,7 @@ func (in Input) cutFiles(ctx context.Context, stores *store.Stores, files []stor
 	}
 	for i := 0; i < len(files) && planning.Err() == nil; i++ {
 		size := in.splitSize(files[i], total/int64(max(1, in.Maps)))
-		if in.Kind != NLine && in.nextLength(files[i].Size, size) == files[i].Size {
+		if in.Kind != NLine && in.nextLength(files[i].Size, size) == files[i].Size && !isLargeParquet(files[i]) {
 			continue
 		}
 		plans.Go(func() error {

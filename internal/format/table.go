@@ -1,6 +1,8 @@
 package format
 
 import (
+	"errors"
+
 	"gostream/internal/format/table"
 	"gostream/internal/hadoop/writable"
 	"gostream/internal/record"
@@ -11,6 +13,14 @@ type tableShare struct {
 	r     *Reader
 	start int64
 	read  func(table.Sink) error
+}
+
+// openTable returns the share whose rows read gives.
+func (r *Reader) openTable(src source, read func(table.Sink) error) (share, error) {
+	if r.in.Kind == NLine {
+		return nil, errors.New("NLineInputFormat cannot count the rows of Parquet or Avro; leave it out, or use -spread map for more tasks")
+	}
+	return tableShare{r, src.start, read}, nil
 }
 
 func (r *Reader) tableFile(src source) table.File {

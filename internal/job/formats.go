@@ -52,6 +52,8 @@ func (s *settings) inputFormat(step Step) format.Input {
 		separator := s.separator(keyValueSeparator, "\t")
 		_, first := utf8.DecodeRune(separator)
 		in.KeyValueSeparator = separator[:first]
+	case format.AvroAsText:
+		in.OnlyAvroNames = s.boolean(onlyAvroNames, true)
 	case format.NLine:
 		in.LinesPerMap = s.number(linesPerMap, 1, 1, math.MaxInt)
 	case format.FixedLength:

@@ -44,6 +44,7 @@ const (
 	keyValueSeparator = "mapreduce.input.keyvaluelinerecordreader.key.value.separator"
 	linesPerMap       = "mapreduce.input.lineinputformat.linespermap"
 	recordLength      = "fixedlengthinputformat.record.length"
+	onlyAvroNames     = "avro.mapred.ignore.inputs.without.extension"
 	readerClass       = "stream.recordreader.class"
 	xmlBegin          = "stream.recordreader.begin"
 	xmlEnd            = "stream.recordreader.end"
@@ -97,7 +98,7 @@ func readProperties() []string {
 		taskTimeout, mapAttempts, reduceAttempts, mapFailures, reduceFailures, mapSpeculative, reduceSpeculative,
 		exitIsFailure, reporterPrefix, environmentLength,
 		blockSize, minSplit, maxSplit, recursive, ignoreSubdirs, maxLineLength, recordDelimiter, keyValueSeparator,
-		linesPerMap, recordLength, readerClass, xmlBegin, xmlEnd, xmlSlow, xmlMaxRecord, xmlLookahead,
+		linesPerMap, recordLength, onlyAvroNames, readerClass, xmlBegin, xmlEnd, xmlSlow, xmlMaxRecord, xmlLookahead,
 		mapInput, mapInputSeparator, mapInputIgnoreKey, mapOutput, mapOutputSeparator, mapOutputKeyFields,
 		reduceInput, reduceInputSeparator, reduceOutput, reduceOutputSeparator, reduceOutputKeyFields,
 		keyFieldSeparator, partitionerOptions, partitionKeyFields, binaryLeft, binaryRight,

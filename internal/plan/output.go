@@ -33,6 +33,10 @@ func (p *Plan) checkPaths(ctx context.Context) (out userOutput, inputs []store.I
 	if inputs, err = first.Input.List(ctx, p.Stores, first.Inputs); err == nil && out.replaces {
 		err = out.target.Spare(inputs)
 	}
+	inputs, warning := first.Input.SkipOtherNames(inputs)
+	if warning != "" {
+		p.Options.Observer.Warn(warning)
+	}
 	return out, inputs, err
 }
 

@@ -98,7 +98,7 @@ func (k RecordKind) layout() (l Layout, known bool) {
 	case "csv", "vcf", "sam", "fastq", "fasta":
 		return Layout{Format: textName, Group: group.Rule{Kind: group.Kind(k)}}, true
 	case "tsv":
-		return Layout{Format: textName, Group: group.Rule{Kind: group.CSV, Separator: '\t'}}, true
+		return Layout{Format: textName, Group: group.Rule{Kind: group.CSV, Separators: "\t"}}, true
 	case "warc", "parquet", "avro", WholeFile:
 		return Layout{Format: formatName(k)}, true
 	}

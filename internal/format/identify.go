@@ -21,6 +21,17 @@ var kindsByExtension = map[string]RecordKind{
 	".warc": "warc", ".wet": "warc", ".wat": "warc", ".parquet": "parquet", ".avro": "avro",
 }
 
+// sharedExtensions also name other text, Persian and WebAssembly, which does not start with this mark.
+var sharedExtensions = map[string]string{".fa": ">", ".wat": "WARC/"}
+
+func namedKind(name string, head []byte) RecordKind {
+	extension := path.Ext(name)
+	if !bytes.HasPrefix(bytes.TrimLeft(head, "\ufeff\r\n"), []byte(sharedExtensions[extension])) {
+		return ""
+	}
+	return kindsByExtension[extension]
+}
+
 // identify says what a file is, and what name is left of it once it is decoded.
 // A signature beats the name; a name beats what is merely not known to be packed.
 func (in Input) identify(name string, head []byte) (found content.Type, inner string) {
@@ -63,7 +74,7 @@ func (in Input) layoutOf(name string, found content.Type, head []byte) (*Layout,
 		own = "avro"
 	}
 	if kind == "" && in.readsLines() && len(in.Delimiter) == 0 {
-		if kind = kindsByExtension[path.Ext(name)]; kind == "" || found.Kind != content.Text {
+		if kind = namedKind(name, head); kind == "" || found.Kind != content.Text {
 			kind = own
 		}
 	}
@@ -75,8 +86,8 @@ func (in Input) layoutOf(name string, found content.Type, head []byte) (*Layout,
 	}
 	layout, _ := cmp.Or(kind, Lines).layout()
 	layout.Group.Header = in.Header
-	if layout.Group.Kind == group.CSV && layout.Group.Separator == 0 {
-		layout.Group.Separator = group.Separator(head)
+	if layout.Group.Kind == group.CSV && layout.Group.Separators == "" {
+		layout.Group.Separators = group.Separators(head)
 	}
 	return &layout, nil
 }

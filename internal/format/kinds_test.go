@@ -11,6 +11,7 @@ import (
 	"pgregory.net/rapid"
 
 	"gostream/internal/codec"
+	"gostream/internal/format/group"
 	"gostream/internal/store"
 )
 
@@ -224,6 +225,35 @@ func TestHeadedFilesAreOneTaskByDefault(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestNamesThatMislead(t *testing.T) {
+	f := newFolder(t)
+	f.write(t, "news.fa", "one\ntwo\n")
+	f.write(t, "module.wat", "(a\n b)\n")
+	f.wantTasks(t, Input{BlockSize: 3}, linesOnly, "news.fa", "one\n", "two\n", "")
+	f.wantTasks(t, Input{}, linesOnly, "module.wat", "(a\n b)\n")
+}
+
+func TestSeparators(t *testing.T) {
+	for head, want := range map[string]string{
+		"a title\nid;price\n1;2,5\n2;3\n": ";",
+		"id,tags\n1,a;\"b\n2,c;d\n":       ",",
+		"1,a;b,\"x\ny\"\n":                ",",
+		"1,5;2,5\n":                       ",;",
+	} {
+		if got := group.Separators([]byte(head)); got != want {
+			t.Errorf("%q has %q, want %q", head, got, want)
+		}
+	}
+}
+
+func TestHeaderWithAnOpenQuote(t *testing.T) {
+	f := newFolder(t)
+	f.write(t, "a.csv", "id,\"size\n1,2\n")
+	in := Input{Header: true}
+	_, err := f.feed(in, f.plan(t, in, "a.csv")[0], linesOnly, nil)
+	wantError(t, err, "a.csv: a quote in the header is never closed")
 }
 
 func TestDamagedWARCs(t *testing.T) {

@@ -1,6 +1,7 @@
 package format
 
 import (
+	"fmt"
 	"io"
 
 	"gostream/internal/format/group"
@@ -223,7 +224,7 @@ func (j *joiner) add(b Block, encoded *record.Batch) error {
 		return err
 	}
 	if len(j.data) > j.in.limit() {
-		return &record.TooLongError{Limit: j.in.limit()}
+		return fmt.Errorf("%w\nit has %d lines so far; if each line is a record, add -records lines", &record.TooLongError{Limit: j.in.limit()}, j.open)
 	}
 	return nil
 }

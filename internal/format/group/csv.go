@@ -16,21 +16,35 @@ import (
 // would read all that comes before it. DuckDB allows a whole row as much.
 const maxQuoted = 2 << 20
 
-// Separator returns the byte that gives the most rows at the start of a CSV the same number of fields.
-func Separator(head []byte) byte {
-	best, bestRows := byte(','), 0
-	// Commas come late since they are also found in numbers and in prose.
-	for _, separator := range []byte("\t;,|") {
-		reader := csv.NewReader(bytes.NewReader(bytes.TrimPrefix(head, []byte(byteOrderMark))))
-		reader.Comma, reader.LazyQuotes, reader.FieldsPerRecord, reader.ReuseRecord = rune(separator), true, -1, true
-		rows := map[int]int{}
-		for row, err := reader.Read(); err == nil; row, err = reader.Read() {
-			if rows[len(row)]++; len(row) > 1 && rows[len(row)] > bestRows {
-				best, bestRows = separator, rows[len(row)]
-			}
+// Separators returns the byte that gives the most rows at the start of a CSV
+// the same number of fields, or all that do equally well.
+func Separators(head []byte) (best string) {
+	most := 0
+	for _, separator := range ",;\t|" {
+		switch rows := evenRows(head, separator); {
+		case rows > most:
+			best, most = string(separator), rows
+		case rows == most:
+			best += string(separator)
 		}
 	}
 	return best
+}
+
+// evenRows counts the well-formed rows that have the commonest number of fields above one.
+func evenRows(head []byte, separator rune) (most int) {
+	reader := csv.NewReader(bytes.NewReader(bytes.TrimPrefix(head, []byte(byteOrderMark))))
+	reader.Comma, reader.FieldsPerRecord, reader.ReuseRecord = separator, -1, true
+	rows := map[int]int{}
+	for {
+		row, err := reader.Read()
+		if errors.Is(err, io.EOF) {
+			return most
+		} else if err == nil && len(row) > 1 {
+			rows[len(row)]++
+			most = max(most, rows[len(row)])
+		}
+	}
 }
 
 const byteOrderMark = "\xef\xbb\xbf"
@@ -38,17 +52,22 @@ const byteOrderMark = "\xef\xbb\xbf"
 // quotes tracks a CSV. A quote opens a field only as its first byte, or right
 // after the quote that closed it.
 type quotes struct {
-	separator, previous byte
-	inside              bool
-	offset              int64 // of the next byte
+	endsField [256]bool
+	previous  byte
+	inside    bool
+	offset    int64 // of the next byte
 	// lastQuote and lastClosing are offsets, or else noQuote.
 	lastQuote, lastClosing int64
 }
 
 const noQuote = -2
 
-func newQuotes(separator byte, offset int64) *quotes {
-	return &quotes{separator: separator, previous: '\n', offset: offset, lastQuote: noQuote, lastClosing: noQuote}
+func newQuotes(separators string, offset int64) *quotes {
+	q := &quotes{previous: '\n', offset: offset, lastQuote: noQuote, lastClosing: noQuote}
+	for _, b := range []byte(separators + "\r\n") {
+		q.endsField[b] = true
+	}
+	return q
 }
 
 func (q *quotes) Starts(line []byte) bool {
@@ -72,7 +91,7 @@ func (q *quotes) pass(data []byte) {
 		if q.inside {
 			q.inside, q.lastClosing = false, q.lastQuote
 		} else {
-			q.inside = q.endsField(q.previous) || q.lastClosing == q.lastQuote-1 || q.offset == 0 && string(data[:at]) == byteOrderMark
+			q.inside = q.endsField[q.previous] || q.lastClosing == q.lastQuote-1 || q.offset == 0 && string(data[:at]) == byteOrderMark
 		}
 	}
 	if len(data) > 0 {
@@ -80,8 +99,6 @@ func (q *quotes) pass(data []byte) {
 		q.offset += int64(len(data))
 	}
 }
-
-func (q *quotes) endsField(b byte) bool { return b == q.separator || b == '\n' || b == '\r' }
 
 func (q *quotes) Write(data []byte) (int, error) {
 	q.pass(data)
@@ -125,7 +142,7 @@ func (f File) quotesAt(offset, reach int64) (q *quotes, known bool, err error) {
 	}
 	defer stream.Close()
 	before := bufio.NewReaderSize(io.LimitReader(stream, offset-from), 64<<10)
-	q = newQuotes(f.Separator, from)
+	q = newQuotes(f.Separators, from)
 	// What a quote does depends on the byte before it, so both start after some other byte.
 	for from > 0 && (q.offset == from || q.previous == '"') {
 		b, err := before.ReadByte()
@@ -158,7 +175,7 @@ func (f File) checkStray(q *quotes) error {
 	} else if err != nil {
 		return err
 	}
-	if next, err := rest.ReadByte(); err == nil && next != '"' && !q.endsField(next) {
+	if next, err := rest.ReadByte(); err == nil && next != '"' && !q.endsField[next] {
 		return nil
 	}
 	return longFieldError(q.offset)

@@ -27,9 +27,9 @@ const (
 
 // A Rule says how one file's lines form records.
 type Rule struct {
-	Kind      Kind
-	Lines     int64 // in each record, for Count
-	Separator byte  // between fields, for CSV
+	Kind       Kind
+	Lines      int64  // in each record, for Count
+	Separators string // the bytes that end a field, for CSV
 	// Header makes the file's header, if its kind can have one, a record of its own.
 	Header bool
 }
@@ -44,7 +44,7 @@ type Tracker interface {
 func (r Rule) Tracker(atStart bool) Tracker {
 	switch r.Kind {
 	case CSV:
-		return newQuotes(r.Separator, 0)
+		return newQuotes(r.Separators, 0)
 	case FASTQ:
 		return new(reads)
 	case FASTA:
@@ -78,10 +78,12 @@ func (r Rule) headerMark() byte {
 
 // ReadHeader takes the header from a scanner at the start of a file, and returns its lines.
 func (r Rule) ReadHeader(s *scan.Scanner) (lines [][]byte, err error) {
-	mark, row, size := r.headerMark(), newQuotes(r.Separator, 0), 0
+	mark, row, size := r.headerMark(), newQuotes(r.Separators, 0), 0
 	for {
 		line, offset, err := s.Next()
 		switch {
+		case errors.Is(err, io.EOF) && r.Kind == CSV && row.inside:
+			return nil, errors.New("a quote in the header is never closed; if its quotes mean nothing, add -records lines")
 		case errors.Is(err, io.EOF):
 			return lines, nil
 		case err != nil:

@@ -51,7 +51,7 @@ func (s Share) Read(content io.Reader) io.Reader {
 	if !s.assumed {
 		return content
 	}
-	return &quoteChecker{content, s.file, newQuotes(s.file.Separator, s.From)}
+	return &quoteChecker{content, s.file, newQuotes(s.file.Separators, s.From)}
 }
 
 // firstAfter returns the offset of the first record that starts after a line end at or past offset, or else the file's size.

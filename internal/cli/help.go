@@ -41,11 +41,11 @@ func help(full bool) string {
 		}
 	}
 	text.WriteString("\nOther commands:\n")
+	if !full {
+		return text.String() + "  " + strings.Join(commandNames(), ", ") + "\n\n-info explains those, and adds rarer options, variables and exit codes.\n"
+	}
 	for _, c := range commands() {
 		row(c.name+" "+c.arguments, c.help)
-	}
-	if !full {
-		return text.String() + "\n-info adds the rarer options, environment variables and exit codes.\n"
 	}
 	text.WriteString("\nEnvironment:\n")
 	for _, variable := range variables() {

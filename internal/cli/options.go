@@ -56,10 +56,12 @@ func sections() []section {
 			{name: "input", value: "PATH", help: "files, folders, globs or URLs; - is standard input", traits: repeats | several | isPath},
 			{name: "output", value: "DIR", help: "a folder that does not exist yet; - is standard output", traits: isPath},
 			{name: "mapper", value: "COMMAND", help: "turns input lines into KEY<tab>VALUE lines", traits: isPath},
-			{name: "reducer", value: "COMMAND", help: "reads those lines sorted by key; or aggregate, or NONE", traits: isPath | mayBeEmpty},
+			{name: "reducer", value: "COMMAND", help: "reads them by key; or :sum :count :min :max :first NONE", traits: isPath | mayBeEmpty},
 			{name: "combiner", value: "COMMAND", help: "shrinks a mapper's sorted output before the reducer", traits: isPath | mayBeEmpty},
 			{name: "numReduceTasks", value: "N", help: "reducers and part files (1); 0 skips the sort"},
 			{name: "partitioner", value: "CLASS", help: "picks each key's reducer; may also be a program", traits: isPath},
+			{name: "group", value: "N", help: "keeps lines with the same first N fields together"},
+			{name: "order", value: "FIELDS", help: "orders lines by fields, as in 2nr,3 (numeric, reverse)"},
 			{name: "then", help: "starts another step, fed by the one before"},
 		}},
 		{"Settings and files", []option{

@@ -111,6 +111,7 @@ func (c *commandLine) request(shared values) (job.Request, error) {
 			Generic: v.generic(), JobConf: v.all("jobconf"),
 			Mapper: v.first("mapper"), Combiner: v.first("combiner"), Reducer: v.first("reducer"), Partitioner: v.first("partitioner"),
 			InputFormat: v.first("inputformat"), InputReader: v.first("inputreader"), OutputFormat: v.first("outputformat"),
+			Group: v.first("group"), Order: v.first("order"),
 			IO: v.first("io"), NumReduceTasks: v.first("numReduceTasks"), LazyOutput: v.Bool("lazyOutput"),
 		})
 	}

@@ -16,6 +16,8 @@ const (
 	PipeKeyOnly
 	PipeRawBytes
 	PipeTypedBytes
+	// PipeLines is PipeText whose value starts with the separator, so that a line that is read and written again is unchanged.
+	PipeLines
 )
 
 // A Pipe describes one direction of the traffic with a program.
@@ -39,6 +41,8 @@ func (p Pipe) layout(schema writable.Schema) layout {
 		return layout{key: field{convert: schema.Key.AppendTypedBytes}, value: field{convert: schema.Value.AppendTypedBytes}}
 	case p.Kind == PipeKeyOnly:
 		return textLayout(pipeText(schema.Key), nil, field{omit: true})
+	case p.Kind == PipeLines:
+		return layout{terminator: []byte{'\n'}}
 	case p.IgnoreKey:
 		return textLayout(field{omit: true}, nil, pipeText(schema.Value))
 	}
@@ -77,8 +81,8 @@ func (p Pipe) Decode(r io.Reader, limit int, sink record.Sink) error {
 		return writable.ReadRawBytes(r, limit, sink)
 	case PipeTypedBytes:
 		return writable.ReadTypedBytes(r, limit, sink)
-	case PipeText:
-		cutter = record.Cutter{Separator: orTab(p.Separator), Fields: p.KeyFields}
+	case PipeText, PipeLines:
+		cutter = record.Cutter{Separator: orTab(p.Separator), Fields: p.KeyFields, KeepSeparator: p.Kind == PipeLines}
 	}
 	return record.ReadLines(r, limit, func(lines []byte) error { return cutter.CutLines(lines, sink) })
 }

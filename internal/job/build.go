@@ -27,9 +27,8 @@ func Build(r Request) (Workflow, error) {
 	steps := make([]*settings, len(r.Steps))
 	for i, step := range r.Steps {
 		s := newSettings(site.beneathJobs, step.Generic)
-		j := s.job(step)
-		j.Values, j.Stock.SortedValues = r.Values, r.Values == sort.ByValue
-		j.Spread = r.Spread
+		j := s.job(step, r.Values)
+		j.Values, j.Spread.Map, j.Spread.Reduce = r.Values, r.Spread.Map, j.Spread.Reduce || r.Spread.Reduce
 		j.CmdEnv = s.commandEnvironment(r.CmdEnv)
 		if i == 0 {
 			s.records(&j.Input, r)
@@ -68,7 +67,7 @@ func Build(r Request) (Workflow, error) {
 	return w, nil
 }
 
-func (s *settings) job(step Step) *Job {
+func (s *settings) job(step Step, values sort.Values) *Job {
 	s.define("-jobconf", step.JobConf)
 	s.checkSpelling()
 	if step.Reducer == "NONE" {
@@ -98,6 +97,7 @@ func (s *settings) job(step Step) *Job {
 			ReduceFields:    cmp.Or(s.conf.Get(reduceSelection), "0-:"),
 			Regex:           s.conf.Get(mapperRegex),
 			RegexGroup:      s.number(mapperRegexGroup, 0, 0, math.MaxInt32),
+			SortedValues:    values == sort.ByValue,
 			MaxUniqueValues: int64(s.atLeast(maxUniqueValues, 0, 0)),
 		},
 	}
@@ -105,7 +105,9 @@ func (s *settings) job(step Step) *Job {
 		j.Truncate, j.TruncateAt = true, limit
 	}
 	s.programs(j, step)
+	s.builtIns(j)
 	s.pipes(j)
+	s.groupAndOrder(j, step)
 	if j.Reducers > 0 {
 		s.partitioner(j)
 		s.comparator(j)
@@ -124,7 +126,7 @@ func (s *settings) policy(attempts, failures, speculative string) Policy {
 }
 
 func (s *settings) programs(j *Job, step Step) {
-	j.Mapper = program(cmp.Or(step.Mapper, s.word(mapperClass), string(stock.IdentityMapper)), stock.Mapper)
+	j.Mapper = program(cmp.Or(step.Mapper, s.word(mapperClass), defaultMapper(step)), stock.Mapper)
 	j.Reducer = Program{Class: stock.IdentityReducer}
 	if j.Reducers == 0 {
 		return

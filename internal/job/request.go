@@ -39,6 +39,7 @@ type Step struct {
 
 	Mapper, Combiner, Reducer, Partitioner string
 	InputFormat, InputReader, OutputFormat string
+	Group, Order                           string
 	IO, NumReduceTasks                     string
 	LazyOutput                             bool
 }

@@ -11,6 +11,25 @@ import (
 type Cutter struct {
 	Separator []byte
 	Fields    int // below 1 acts as 1
+	// KeepSeparator starts the value with the separator, so that key and value together are the line.
+	KeepSeparator bool
+}
+
+// CutLast cuts the one line, without an LF, that data holds from start on.
+func (c Cutter) CutLast(data []byte, start int) Span {
+	keyEnd := c.find(data, start)
+	for fields := c.Fields; fields > 1 && keyEnd < len(data); fields-- {
+		keyEnd = c.find(data, keyEnd+len(c.Separator))
+	}
+	return Span{uint32(start), uint32(keyEnd), uint32(min(keyEnd+c.gap(), len(data))), uint32(len(data))}
+}
+
+// gap is the number of bytes between a key and its value.
+func (c Cutter) gap() int {
+	if c.KeepSeparator {
+		return 0
+	}
+	return len(c.Separator)
 }
 
 var batches = sync.Pool{New: func() any { return new(Batch) }}
@@ -36,7 +55,7 @@ func (c Cutter) CutLines(lines []byte, sink Sink) error {
 // the one in which it ends.
 func (c Cutter) fill(b *Batch, lines []byte) {
 	spans := slices.Grow(b.Spans[:0], batchSpans)[:batchSpans]
-	width := len(c.Separator)
+	width, gap := len(c.Separator), c.gap()
 	start, n, found, allCut := 0, 0, -1, true
 	for ; start < len(lines) && n < len(spans); n++ {
 		end := start + bytes.IndexByte(lines[start:], '\n')
@@ -46,15 +65,15 @@ func (c Cutter) fill(b *Batch, lines []byte) {
 		for fields := c.Fields; fields > 1 && found+width <= end; fields-- {
 			found = c.find(lines, found+width)
 		}
-		keyEnd, valueStart := found, found+width
-		if valueStart > end {
+		keyEnd, valueStart := found, found+gap
+		if found+width > end {
 			keyEnd, valueStart, allCut = end, end, false
 		}
 		spans[n] = Span{uint32(start), uint32(keyEnd), uint32(valueStart), uint32(end)}
 		start = end + 1
 	}
 	b.Data, b.Spans, b.Separator = lines[:start], spans[:n], nil
-	if allCut {
+	if allCut && !c.KeepSeparator {
 		b.Separator = c.Separator
 	}
 }

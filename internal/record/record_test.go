@@ -77,7 +77,7 @@ func FuzzCutLines(f *testing.F) {
 				want = append(want, [2]string{line, ""})
 			}
 		}
-		err := Cutter{[]byte(separator), fields}.CutLines([]byte(text), func(b *Batch) error {
+		err := Cutter{Separator: []byte(separator), Fields: fields}.CutLines([]byte(text), func(b *Batch) error {
 			var lines string
 			for i := range b.Spans {
 				got = append(got, [2]string{string(b.Key(i)), string(b.Value(i))})

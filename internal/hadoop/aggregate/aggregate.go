@@ -1,5 +1,5 @@
 // Package aggregate is Hadoop's aggregate reducer and combiner, which fold the
-// values of keys written as TYPE:ID.
+// values of keys written as TYPE:ID, and the other reducers that fold values.
 //
 // A result depends only on which values a key has. Their order, their grouping
 // into batches and counts, and any number of combiner passes change no byte.
@@ -29,7 +29,7 @@ type Options struct {
 func Reduce(o Options, source record.Source, sink record.Sink) error {
 	var repaired []byte
 	id := func(key []byte) []byte { return java.Text(key[bytes.IndexByte(key, ':')+1:], &repaired) }
-	return fold(source, sink, byType(o), results(id))
+	return fold(source, sink, byType(o), results[aggregator](id))
 }
 
 // Combine replaces each run of equal keys by fewer records with the same result.
@@ -38,14 +38,19 @@ func Combine(o Options, source record.Source, sink record.Sink) error {
 	return fold(source, sink, byType(o), partials)
 }
 
-// An aggregator folds the values of one key at a time.
-type aggregator interface {
+// An accumulator folds the values of one key at a time.
+type accumulator interface {
 	// reset forgets all values. It is called before each key's first.
 	reset()
 	// add takes a value that occurs count times.
 	add(value []byte, count uint64) error
 	// appendResult appends what a reducer writes for the values so far, of which there is at least one.
 	appendResult(dst []byte) ([]byte, error)
+}
+
+// An aggregator is an accumulator that can also serve as a combiner.
+type aggregator interface {
+	accumulator
 	// summarize emits values that together stand for all that were added.
 	summarize(out *output)
 }

@@ -28,8 +28,8 @@ func (o *output) emit(value []byte, count uint64) {
 	}
 }
 
-// A finisher emits what an aggregator has made of out.key's values.
-type finisher func(a aggregator, out *output) error
+// A finisher emits what an accumulator has made of out.key's values.
+type finisher[A accumulator] func(a A, out *output) error
 
 func partials(a aggregator, out *output) error {
 	a.summarize(out)
@@ -37,8 +37,8 @@ func partials(a aggregator, out *output) error {
 }
 
 // results emits each result under the key that rename gives it.
-func results(rename func(key []byte) []byte) finisher {
-	return func(a aggregator, out *output) error {
+func results[A accumulator](rename func(key []byte) []byte) finisher[A] {
+	return func(a A, out *output) error {
 		key := out.key
 		result, err := a.appendResult(out.value)
 		if err != nil {
@@ -51,15 +51,18 @@ func results(rename func(key []byte) []byte) finisher {
 	}
 }
 
-// fold feeds each run of equal keys to the aggregator that choose finds for it.
-func fold(source record.Source, sink record.Sink, choose func(key []byte) (aggregator, error), finish finisher) error {
+func sameKey(key []byte) []byte { return key }
+
+// fold feeds each run of equal keys to the accumulator that choose finds for it.
+func fold[A accumulator](source record.Source, sink record.Sink, choose func(key []byte) (A, error), finish finisher[A]) error {
 	out := &output{sink: sink}
-	var current aggregator
+	var current A
+	started := false
 	err := source(func(b *record.Batch) (err error) {
 		for i, span := range b.Spans {
 			key := b.Data[span.Start:span.KeyEnd]
-			if current == nil || !bytes.Equal(key, out.key) {
-				if current != nil {
+			if !started || !bytes.Equal(key, out.key) {
+				if started {
 					if err := finish(current, out); err != nil {
 						return err
 					}
@@ -68,7 +71,7 @@ func fold(source record.Source, sink record.Sink, choose func(key []byte) (aggre
 					return keyError(key, err)
 				}
 				current.reset()
-				out.key = append(out.key[:0], key...)
+				out.key, started = append(out.key[:0], key...), true
 			}
 			if err := current.add(b.Data[span.ValueStart:span.End], b.Count(i)); err != nil {
 				return keyError(key, err)
@@ -76,7 +79,7 @@ func fold(source record.Source, sink record.Sink, choose func(key []byte) (aggre
 		}
 		return nil
 	})
-	if err != nil || current == nil {
+	if err != nil || !started {
 		return err
 	}
 	if err := finish(current, out); err != nil {

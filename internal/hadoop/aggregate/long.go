@@ -21,9 +21,9 @@ type LongSum struct {
 
 // Run emits each run of equal keys as one key and its sum.
 func (l LongSum) Run(source record.Source, sink record.Sink) error {
-	sum, finish := &longSum{binary: l.Binary}, finisher(partials)
+	sum, finish := &longSum{binary: l.Binary}, finisher[aggregator](partials)
 	if !l.Combiner {
-		finish = results(func(key []byte) []byte { return key })
+		finish = results[aggregator](sameKey)
 	}
 	return fold(source, sink, func([]byte) (aggregator, error) { return sum, nil }, finish)
 }

@@ -62,7 +62,5 @@ func converted(have, want writable.Schema, run step) step {
 		}
 		return out.emit(key, valueText)
 	})
-	return func(source record.Source, sink record.Sink) error {
-		return run(func(next record.Sink) error { return convert(source, next) }, sink)
-	}
+	return chain(convert, run)
 }

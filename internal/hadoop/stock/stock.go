@@ -1,5 +1,5 @@
 // Package stock holds the Java classes that Hadoop ships for use as -mapper,
-// -combiner and -reducer.
+// -combiner and -reducer, and gostream's built-in reducers, which run in the same way.
 package stock
 
 import (
@@ -30,9 +30,25 @@ const (
 	AggregateCombiner Class = lib + "aggregate.ValueAggregatorCombiner"
 )
 
+// The built-in reducers. Each is a colon and an aggregate.Function.
+const (
+	Sum   = ":" + Class(aggregate.Sum)
+	Count = ":" + Class(aggregate.Count)
+	Min   = ":" + Class(aggregate.Min)
+	Max   = ":" + Class(aggregate.Max)
+	First = ":" + Class(aggregate.First)
+)
+
+// IsBuiltIn reports whether c is a built-in reducer. Those treat each key by itself.
+func (c Class) IsBuiltIn() bool { return slices.Contains(builtIns, c) }
+
+// BuiltInNames lists the built-in reducers for a message.
+func BuiltInNames() string { return strings.Trim(fmt.Sprint(builtIns), "[]") }
+
 var (
+	builtIns = []Class{Sum, Count, Min, Max, First}
 	mappers  = []Class{IdentityMapper, InverseMapper, TokenCountMapper, RegexMapper, FieldSelection}
-	reducers = []Class{IdentityReducer, LongSumReducer, AggregateReducer, AggregateCombiner, FieldSelection}
+	reducers = []Class{IdentityReducer, LongSumReducer, AggregateReducer, AggregateCombiner, FieldSelection, Sum, Count, Min, Max, First}
 )
 
 // Mapper finds a mapper by its full name.
@@ -82,6 +98,7 @@ type Settings struct {
 	// SortedValues promises that a reducer gets each key's values in byte
 	// order. UniqValueCount then needs no memory for them.
 	SortedValues bool
+	Lines        Lines
 }
 
 // Schema checks the settings and returns the types that the class emits. A
@@ -98,7 +115,7 @@ func (c Class) Run(role Role, s Settings, in writable.Schema, source record.Sour
 	if err != nil {
 		return err
 	}
-	return run(source, sink)
+	return s.Lines.around(c, role, run)(source, sink)
 }
 
 // A step is a class that is ready to run once.
@@ -130,6 +147,8 @@ func (c Class) prepare(role Role, s Settings, in writable.Schema) (step, writabl
 			return sum.Run, in, nil
 		}
 		return summarizing(role, in, writable.Schema{Key: in.Key, Value: writable.Text}, sum.Run)
+	case Sum, Count, Min, Max, First:
+		return summarizing(role, in, writable.Schema{Key: in.Key, Value: writable.Text}, aggregate.Function(c[len(":"):]).Run)
 	case AggregateReducer, AggregateCombiner:
 		run := aggregate.Reduce
 		if c == AggregateCombiner || role == AsCombiner {

@@ -1,0 +1,122 @@
+package job
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"gostream/internal/format"
+	"gostream/internal/hadoop/keyfield"
+	"gostream/internal/hadoop/stock"
+	"gostream/internal/record"
+)
+
+// defaultMapper is Hadoop's, which makes a line's offset its key. With a short form, which Hadoop lacks, the lines are meant.
+func defaultMapper(step Step) string {
+	if step.Group != "" || step.Order != "" || stock.Class(step.Reducer).IsBuiltIn() {
+		return "cat"
+	}
+	return string(stock.IdentityMapper)
+}
+
+// builtIns checks the uses of :sum and its like, and runs them on all cores.
+func (s *settings) builtIns(j *Job) {
+	if stock.Class(j.Mapper.Command).IsBuiltIn() {
+		s.fail("-mapper %s: this is a reducer", j.Mapper.Command)
+	}
+	for option, p := range map[string]Program{"-combiner": j.Combiner, "-reducer": j.Reducer} {
+		if strings.HasPrefix(p.Command, ":") && !strings.ContainsAny(p.Command, " /") && p.Command != ":" {
+			s.fail("%s %s: the built-in reducers are %s", option, p.Command, stock.BuiltInNames())
+		}
+	}
+	if j.Combiner.Class == stock.Count && j.Reducer.Class == stock.Count {
+		j.Combiner = Program{} // or the reducer would count the counts
+	}
+	j.Spread.Reduce = j.Reducer.Class.IsBuiltIn()
+}
+
+// groupAndOrder sets the properties for which -group and -order stand. It needs j's programs and pipes.
+func (s *settings) groupAndOrder(j *Job, step Step) {
+	if step.Group == "" && step.Order == "" {
+		return
+	}
+	option := "-group"
+	if step.Group == "" {
+		option = "-order"
+	}
+	group, order := s.parseGroupAndOrder(step)
+	if group == 0 && (folds(j.Reducer) || folds(j.Combiner)) {
+		group = 1
+	}
+	s.checkLines(j, option)
+	set := func(name, value string) {
+		if s.isGiven(name) {
+			s.fail("%s sets what %s would; give only one of them", option, s.spelling(name))
+		}
+		s.override(name, option, value)
+	}
+	fields := max(group, keyfield.Specs{List: order}.MaxStartField())
+	set(mapOutputKeyFields, strconv.Itoa(fields))
+	if s.isGiven(keyFieldSeparator) && !bytes.Equal(s.separator(keyFieldSeparator, "\t"), j.MapOut.Separator) {
+		s.fail("%s cuts lines at %s, and takes no other separator from %s", option, mapOutputSeparator, s.spelling(keyFieldSeparator))
+	}
+	s.conf.Set(keyFieldSeparator, string(j.MapOut.Separator))
+	if len(order) > 0 {
+		set(comparatorClass, library+"KeyFieldBasedComparator")
+		set(comparatorOptions, order.Options(group))
+	}
+	switch chosen := s.isGiven(partitionerClass); {
+	case chosen && group == 0, chosen && len(order) == 0 && simpleName(s.word(partitionerClass)) == "TotalOrderPartitioner":
+		// Neither can divide a group.
+	case group > 0:
+		set(partitionerClass, library+"KeyFieldBasedPartitioner")
+		set(partitionerOptions, fmt.Sprintf("-k1,%d", group))
+		if s.word(partitionKeyFields) != "" {
+			set(partitionKeyFields, strconv.Itoa(group))
+		}
+	case j.Reducers > 1:
+		set(partitionerClass, library+"TotalOrderPartitioner")
+	}
+
+	j.MapOut.Kind, j.MapOut.KeyFields = format.PipeLines, fields
+	j.ReduceIn = format.Pipe{Kind: format.PipeLines}
+	j.CombineIn, j.CombineOut = j.ReduceIn, j.MapOut
+	j.Stock.Lines = stock.Lines{Cutter: record.Cutter{Separator: j.MapOut.Separator, Fields: fields, KeepSeparator: true}, GroupFields: group}
+	// A group's values are no longer in byte order once other fields have come first.
+	j.Stock.SortedValues = j.Stock.SortedValues && fields == group
+}
+
+// folds reports whether a program is a class that needs the lines of one key next to each other.
+func folds(p Program) bool { return p.Class != "" && p.Class != stock.IdentityReducer }
+
+func (s *settings) parseGroupAndOrder(step Step) (group int, order keyfield.Order) {
+	var err error
+	if step.Group != "" {
+		if group, err = strconv.Atoi(strings.TrimSpace(step.Group)); err != nil || group < 1 || group > keyfield.MaxField {
+			s.fail("-group: %q is not a number of leading fields, from 1 to %d", step.Group, keyfield.MaxField)
+		}
+	}
+	if step.Order != "" {
+		if order, err = keyfield.ParseOrder(step.Order); err != nil {
+			s.fail("-order: %w", err)
+		}
+	}
+	return group, order
+}
+
+// checkLines fails unless a program's lines are sorted on their way to a reducer.
+func (s *settings) checkLines(j *Job, option string) {
+	isText := func(p format.Pipe) bool { return p.Kind == format.PipeText || p.Kind == format.PipeKeyOnly }
+	switch {
+	case j.Reducers == 0:
+		s.fail("%s needs the sort, which a job without reducers skips; leave out -reducer NONE or -numReduceTasks 0", option)
+	case j.Mapper.Class != "":
+		s.fail("%s works on the lines that a program prints, and the mapper %s is a class; use -mapper cat", option, j.Mapper.Class)
+	case !isText(j.MapOut) || !isText(j.ReduceIn):
+		s.fail("%s works on lines of text, which %s rules out", option, cmp.Or(s.given[mapOutput], s.spelling(reduceInput)))
+	case s.isGiven(reduceInputSeparator) && !bytes.Equal(j.ReduceIn.Separator, j.MapOut.Separator):
+		s.warn("%s does nothing with %s, which gives the reducer the mapper's lines unchanged", s.spelling(reduceInputSeparator), option)
+	}
+}

@@ -35,7 +35,6 @@ type buffers struct {
 	page       []byte // decompressed
 	decoded    []byte // values, from an encoding that is decoded all at once
 	batch      []levels
-	unpacked   []int32
 	indexes    []int32
 	lengths    []int32
 	prefixes   []int32
@@ -138,22 +137,20 @@ func (c *column) unpackLevels() (err error) {
 	if c.batch, err = table.Resize(c.r.memory, c.batch, n); err != nil || c.highest.definition == 0 {
 		return err // A column without levels never writes to its batch, which thus holds zeros.
 	}
-	if c.unpacked, err = table.Resize(c.r.memory, c.unpacked, n); err != nil {
-		return err
-	}
-	if c.definitions.read(c.unpacked) < n {
+	unpacked := c.r.unpacked[:n]
+	if c.definitions.read(unpacked) < n {
 		return errFewValues
 	}
-	for i, level := range c.unpacked {
+	for i, level := range unpacked {
 		c.batch[i].definition = level
 	}
 	if c.highest.repetition == 0 {
 		return nil
 	}
-	if c.repetitions.read(c.unpacked) < n {
+	if c.repetitions.read(unpacked) < n {
 		return errFewValues
 	}
-	for i, level := range c.unpacked {
+	for i, level := range unpacked {
 		c.batch[i].repetition = level
 	}
 	return nil

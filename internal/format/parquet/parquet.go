@@ -79,6 +79,7 @@ type reader struct {
 	root        *node
 	columns     []*column
 	out         *table.Output
+	unpacked    [batchEntries]int32 // levels on their way into a column's batch
 	// err is the first fault in the file. After it every column seems to hold
 	// only nulls, so that the loops over values need not look for errors.
 	err error

@@ -214,7 +214,8 @@ func TestRequestsAndMemory(t *testing.T) {
 	}
 }
 
-// The samples are the first rows of write_tables.py's table, from pyarrow with page checksums.
+// The samples are a few rows of write_tables.py's table, from pyarrow. Only the first has
+// page checksums, so that changes to the second reach the decoders.
 var samples = []string{"testdata/dictionary.parquet", "testdata/encodings.parquet"}
 
 func TestDamageNeverLosesRows(t *testing.T) {
@@ -227,16 +228,19 @@ func TestDamageNeverLosesRows(t *testing.T) {
 		rapid.Check(t, func(t *rapid.T) {
 			changed := slices.Clone(data)
 			changed[rapid.IntRange(0, len(data)-1).Draw(t, "offset")] ^= rapid.ByteRange(1, 255).Draw(t, "bits")
-			// No checksum covers names and types, so a change there gives other text.
+			// Where no checksum covers it, a change gives other text.
 			if got, err := read.All(changed); err == nil && strings.Count(got, "\n") != strings.Count(want, "\n") {
 				t.Fatalf("got %s", got)
 			}
 		})
-		changed := slices.Clone(data)
-		changed[bytes.Index(data, []byte("north"))]++
-		if _, err := read.All(changed); err == nil || !strings.Contains(err.Error(), "checksum") {
-			t.Errorf("%s: got %v", name, err)
-		}
+	}
+}
+
+func TestPageChecksums(t *testing.T) {
+	data := must(os.ReadFile(samples[0]))
+	data[bytes.Index(data, []byte("north"))]++
+	if _, err := read.All(data); err == nil || !strings.Contains(err.Error(), "checksum") {
+		t.Errorf("got %v", err)
 	}
 }
 

@@ -98,6 +98,7 @@ func statField(letter string, it item) any {
 }
 
 func (s *shell) find(args []string) {
+	s.hideManifests = true
 	paths := slices.IndexFunc(args, func(arg string) bool { return strings.HasPrefix(arg, "-") })
 	if paths < 0 {
 		paths = len(args)

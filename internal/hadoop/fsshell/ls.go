@@ -8,8 +8,6 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"gostream/internal/store"
-
 	"gostream/internal/ui/progress"
 )
 
@@ -20,6 +18,7 @@ type listing struct {
 }
 
 func (s *shell) ls(args []string) {
+	s.hideManifests = true
 	l := &listing{shell: s, replicationWidth: 3, sizeWidth: 10}
 	s.forEach(args, func(it item) error {
 		switch {
@@ -27,16 +26,10 @@ func (s *shell) ls(args []string) {
 			l.arrange([]item{it})
 			return l.print(it)
 		case s.options.has("R"):
-			s.walkBelow(it, walker{arrange: l.arrange, visit: func(entry item) error {
-				if isManifest(entry) {
-					return nil
-				}
-				return l.print(entry)
-			}})
+			s.walkBelow(it, walker{visit: l.print, arrange: l.arrange})
 			return nil
 		}
 		entries, err := s.list(it)
-		entries = slices.DeleteFunc(entries, isManifest)
 		if len(entries) > 0 && !s.options.has("C") {
 			s.printf("Found %d items", len(entries))
 		}
@@ -47,9 +40,6 @@ func (s *shell) ls(args []string) {
 		return err
 	})
 }
-
-// isManifest picks out a file that Hadoop would not have written, and that a script which loops over a listing must not meet.
-func isManifest(it item) bool { return it.Path.Base() == store.ManifestName }
 
 // arrange sorts entries and makes room for them.
 func (l *listing) arrange(entries []item) {

@@ -50,6 +50,8 @@ type shell struct {
 	name     string // of the command, without its dash
 	options  options
 	exitCode int
+	// hideManifests is for commands that describe a tree. Hadoop writes no such file, so scripts do not expect one.
+	hideManifests bool
 }
 
 func newShell(ctx context.Context, stores *store.Stores, stdin io.Reader, stdout, stderr io.Writer) *shell {

@@ -50,6 +50,7 @@ func (s *shell) measure(root item, above ...item) (t totals, ok bool) {
 }
 
 func (s *shell) du(args []string) {
+	s.hideManifests = true
 	var rows [][3]string
 	if s.options.has("v") {
 		rows = append(rows, [3]string{"SIZE", "DISK_SPACE_CONSUMED_WITH_ALL_REPLICAS", "FULL_PATH_NAME"})
@@ -80,6 +81,7 @@ func (s *shell) du(args []string) {
 }
 
 func (s *shell) count(args []string) {
+	s.hideManifests = true
 	row := func(quotas []any, cells ...any) {
 		if s.options.has("q") {
 			fmt.Fprintf(s.out, "%12s %15s %15s %15s ", quotas...)

@@ -26,7 +26,7 @@ func (s *shell) list(dir item) ([]item, error) {
 	}
 	items := make([]item, 0, len(entries))
 	for _, entry := range entries {
-		if !s.isChecksum(entry) {
+		if !s.isChecksum(entry) && (!s.hideManifests || entry.Path.Base() != store.ManifestName) {
 			items = append(items, item{entry, below(dir.name, entry.Path.Base())})
 		}
 	}

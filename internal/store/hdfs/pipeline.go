@@ -138,7 +138,15 @@ func (w *writer) allocateOnLiveNodes() error {
 	if err := errors.Join(err, replicate(w.replication)); err != nil {
 		return fmt.Errorf("get a block: %w", err)
 	}
-	pipeline := pipelineOf(w.f)
+	return w.dropDeadNodes()
+}
+
+// dropDeadNodes shortens the pipeline of a block that has not been begun to at most the file's number of replicas, all live.
+func (w *writer) dropDeadNodes() error {
+	c, pipeline := w.cluster, pipelineOf(w.f)
+	if !pipeline.IsValid() {
+		return nil
+	}
 	live := pipeline.Slice(0, 0)
 	for i := 0; i < pipeline.Len() && live.Len() < w.replication; i++ {
 		if node := pipeline.Index(i); c.nodes.isUp(w.ctx, c.addressOf(node)) {
@@ -154,8 +162,12 @@ func (w *writer) allocateOnLiveNodes() error {
 
 // pipelineOf returns, as a slice that can be set, the data nodes of the block
 // that f has been given and has not yet begun. The client does not export it.
+// If f has no block, the value is not valid.
 func pipelineOf(f *hdfs.FileWriter) reflect.Value {
 	private := reflect.ValueOf(f).Elem().FieldByName("blockWriter")
+	if private.IsNil() {
+		return reflect.Value{}
+	}
 	blockWriter := reflect.NewAt(private.Type().Elem(), private.UnsafePointer())
 	return blockWriter.Elem().FieldByName("Block").Elem().FieldByName("Locs")
 }

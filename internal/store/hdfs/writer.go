@@ -107,6 +107,11 @@ func (c *cluster) Append(ctx context.Context, p store.Path) (store.Writer, error
 		return nil, err
 	}
 	w.undo = func() { w.undoAppend(context.WithoutCancel(ctx), old.Size) }
+	// A last block with room in it cannot be given up and asked for again, so its nodes are looked at first.
+	if err := w.dropDeadNodes(); err != nil {
+		w.Abort()
+		return nil, err
+	}
 	return w, nil
 }
 

@@ -138,8 +138,10 @@ func testDropBox(_ *testing.T, _ *testservers.Server, lab *e2e.Lab) {
 }
 
 func testDataNodeDown(t *testing.T, server *testservers.Server, lab *e2e.Lab) {
-	server.StopDataNode()
 	dir := server.URL + "/" + t.Name()
+	lab.Expect(0, "hadoop fs -D dfs.replication=4 -put in.txt "+dir+"/appended")
+	server.StopDataNode()
+	lab.Expect(0, "hadoop fs -appendToFile in.txt "+dir+"/appended && hadoop fs -cat "+dir+"/appended", "b\t2\na\t1\nb\t2\na\t1\n")
 	for i := range 8 {
 		lab.Expect(0, fmt.Sprintf("gostream -D dfs.replication=%d -input in.txt -output %s/%d -mapper cat && gostream fs -cat %[2]s/%[3]d/part-00000", 3-i%3, dir, i), "a\t1\nb\t2\n")
 	}

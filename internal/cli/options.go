@@ -151,7 +151,7 @@ func commands() []command {
 		{"fs", "-COMMAND ...", "Hadoop's file shell, on any store"},
 		{"dumptb", "PATH", "prints a file's records as typed bytes"},
 		{"loadtb", "PATH", "stores typed bytes from standard input as a SequenceFile"},
-		{"hadoop-home", "DIR", "lays out hadoop, hdfs, mapred and yarn commands in DIR"},
+		{"hadoop-home", "DIR", "lays out Hadoop's commands in DIR; takes -embed HOST:PORT"},
 		{"jar", "JAR OPTIONS", "runs a job written for hadoop jar"},
 		{"streaming", "OPTIONS", "runs a job written for mapred streaming"},
 		{"man", "", "prints the man page"},

@@ -80,11 +80,11 @@ func withShippedText(program, shipped string) []byte {
 	return text
 }
 
-// variablesFor picks, of the dozens that a task gets, those of -cmdenv and those that source mentions.
+// variablesFor picks, of the dozens that a task gets, those that the user set and those that source mentions.
 func variablesFor(spec task.Spec, source []byte) []string {
 	return slices.DeleteFunc(spec.Environment(nil), func(variable string) bool {
 		name, _, _ := strings.Cut(variable, "=")
-		if slices.Contains(spec.Step.Job.CmdEnv, variable) {
+		if spec.Step.Job.SetsVariable(name, spec.Attempt.Kind) {
 			return false
 		}
 		return slices.Contains(spec.Step.Environ, variable) || !bytes.Contains(source, []byte(name))

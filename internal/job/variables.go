@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"gostream/internal/status"
 )
 
 // variableReference matches $NAME, which YARN replaces, and ${NAME}, which the shell that starts a task does.
@@ -85,18 +87,23 @@ func (j *Job) taskVariables(isMap bool) []string {
 	return append(j.variables(j.property(adminEnv), adminEnv), j.variables(cmp.Or(j.property(own), j.property(childEnv)), childEnv, own)...)
 }
 
+// value returns a variable as it is set so far, or "".
+func (e *environment) value(name string) string {
+	i, ok := e.index[name]
+	if !ok {
+		return ""
+	}
+	_, value, _ := strings.Cut(e.pairs[i], "=")
+	return value
+}
+
 // addTaskVariables adds taskVariables, in which $NAME is a variable that is set so far, or empty.
 func (e *environment) addTaskVariables(isMap bool) {
 	for _, pair := range e.job.taskVariables(isMap) {
 		name, value, _ := strings.Cut(pair, "=")
 		if strings.Contains(value, "$") {
 			value = variableReference().ReplaceAllStringFunc(value, func(reference string) string {
-				i, ok := e.index[strings.Trim(reference, "${}")]
-				if !ok {
-					return ""
-				}
-				_, current, _ := strings.Cut(e.pairs[i], "=")
-				return current
+				return e.value(strings.Trim(reference, "${}"))
 			})
 		}
 		e.add(name + "=" + value)
@@ -120,4 +127,18 @@ func (e *environment) addCacheVariables(workDir string) {
 		e.addProperty(urls, kind.old)
 		e.addProperty(strings.Join(paths, ","), kind.local, kind.oldLocal)
 	}
+}
+
+// SearchPath returns the PATH on which one kind of task finds its programs. In it, $PWD is ".".
+func (j *Job) SearchPath(inherited []string, kind status.Kind) string {
+	env := j.newEnvironment(inherited)
+	env.add("PWD=.")
+	env.addTaskVariables(kind == status.Map)
+	env.add(j.CmdEnv...)
+	return env.value("PATH")
+}
+
+// SetsVariable reports whether the user asks for a variable in one kind of task, with -cmdenv or a property such as mapreduce.map.env.
+func (j *Job) SetsVariable(name string, kind status.Kind) bool {
+	return slices.ContainsFunc(append(j.taskVariables(kind == status.Map), j.CmdEnv...), func(pair string) bool { return strings.HasPrefix(pair, name+"=") })
 }

@@ -15,6 +15,7 @@ import (
 	"gostream/internal/hadoop/writable"
 	"gostream/internal/job"
 	"gostream/internal/stage"
+	"gostream/internal/status"
 	"gostream/internal/suggest"
 	"gostream/internal/task"
 )
@@ -87,11 +88,7 @@ func (p *Plan) ship(ctx context.Context, dir string) (command.Search, error) {
 }
 
 func resolveAll(j *job.Job, search command.Search) (map[task.Role]command.Command, error) {
-	for _, variable := range j.CmdEnv {
-		if path, ok := strings.CutPrefix(variable, "PATH="); ok {
-			search.Path = path
-		}
-	}
+	search.Path = j.SearchPath(os.Environ(), status.Map)
 	texts := map[task.Role]string{task.Mapper: j.Mapper.Command}
 	if j.Reducers > 0 {
 		texts[task.Partitioner], texts[task.Combiner], texts[task.Reducer] = j.PartitionerCommand, j.Combiner.Command, j.Reducer.Command
@@ -105,6 +102,10 @@ func resolveAll(j *job.Job, search command.Search) (map[task.Role]command.Comman
 	for _, role := range task.Roles {
 		if texts[role] == "" {
 			continue
+		}
+		search := search
+		if role == task.Reducer {
+			search.Path = j.SearchPath(os.Environ(), status.Reduce)
 		}
 		resolved, err := command.Resolve(texts[role], search)
 		if err != nil {

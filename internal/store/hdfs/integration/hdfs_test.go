@@ -78,6 +78,7 @@ func testOpenFile(_ *testing.T, server *testservers.Server, lab *e2e.Lab) {
 		"hadoop fs -getmerge -skip-empty-file /logs merged && cat merged",
 		"hadoop distcp /logs /logs2 && hadoop fs -cat /logs2/open",
 		"gostream -input hdfs:///logs -output out -mapper cat -reducer NONE -D stream.map.output=keyonlytext && cat out/part*",
+		"gostream -input in.txt -files hdfs:///logs/open -output side -mapper 'cat open' -reducer NONE -D stream.map.output=keyonlytext && cat side/part*",
 	} {
 		lab.Expect(0, "echo read=$( ("+script+") | wc -c).", "read=10000.")
 	}

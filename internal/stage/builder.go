@@ -86,8 +86,29 @@ func (b *builder) build() error {
 			return err
 		}
 	}
-	b.manifest.Watched = slices.Sorted(maps.Keys(b.watches))
+	if b.manifest.InLaunchDir = b.canRunInLaunchDir(); !b.manifest.InLaunchDir {
+		b.manifest.Watched = slices.Sorted(maps.Keys(b.watches))
+	}
 	return nil
+}
+
+// canRunInLaunchDir spares programs that only read, but by any name, a link to each entry of a crowded launch directory.
+// It must hold all that they would find in their own.
+func (b *builder) canRunInLaunchDir() bool {
+	if !b.Names.OpenEnded() || b.Names.MayWrite() || b.manifest.TracksReads || len(b.w.pending) > 0 {
+		return false
+	} else if entries, _ := listUpTo(b.w.launch, crowded+1); len(entries) <= crowded {
+		return false
+	}
+	return nil == eachShipped(b.w.config.Snapshot, ".", func(path string, info fs.FileInfo, partial bool) error {
+		own, err := os.Stat(b.w.real(path))
+		if err == nil && !partial {
+			if same, _ := startsWith(b.w.real(path), filepath.Join(b.w.config.Snapshot, path)); !same || own.Size() != info.Size() {
+				return fs.ErrNotExist
+			}
+		}
+		return err
+	})
 }
 
 func (b *builder) mostLinks() int {
@@ -300,8 +321,9 @@ func (b *builder) addMatches(pattern string, use named.Use) error {
 		return nil
 	}
 	matches, _ := filepath.Glob(filepath.Join(globEscaper.Replace(b.w.launch), pattern)) // a malformed one matches nothing
-	for i, name := range matches {
-		if path := b.w.relative(name); i >= largestFolder {
+	for _, name := range matches {
+		if path := b.w.relative(name); len(matches) > crowded && b.Names.OpenEnded() {
+			// They have links, and addUnnamed copies the newest.
 			b.Named[path] |= use
 		} else if err := b.addNamed(path, use, true); err != nil {
 			return err

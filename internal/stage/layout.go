@@ -40,6 +40,8 @@ type manifest struct {
 	// TracksReads asks the same for every file and link.
 	TracksReads  bool
 	KeepsChanges bool
+	// InLaunchDir makes the launch directory itself the working directory, where a machine sees it.
+	InLaunchDir bool
 }
 
 type entryKind int

@@ -73,7 +73,7 @@ func (l Layout) plan(m *manifest) (*plan, error) {
 }
 
 func (l Layout) planLinks(m *manifest, p *plan, most int) error {
-	if most == 0 || l.LaunchDir == "" {
+	if most == 0 || l.LaunchDir == "" || m.InLaunchDir {
 		return nil
 	}
 	dir := filepath.Join(l.LaunchDir, p.path)

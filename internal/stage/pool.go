@@ -103,6 +103,9 @@ func (p *Pool) build() (*Dir, error) {
 	top := filepath.Join(p.root, strconv.FormatInt(p.built.Add(1), 10))
 	d := &Dir{pool: p, contents: c, Work: filepath.Join(top, c.manifest.Work), Tmp: top + "-tmp", Output: top + "-output"}
 	d.top, d.tmp, d.output = newFolder(top, c.top), newFolder(d.Tmp, newPlan(".", 0o700)), newFolder(d.Output, newPlan(".", 0o700))
+	if c.manifest.InLaunchDir && p.layout.LaunchDir != "" {
+		d.Work = p.layout.LaunchDir
+	}
 	return d, d.restore(true)
 }
 

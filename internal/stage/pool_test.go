@@ -286,6 +286,8 @@ func TestCrowdedLaunchDirectory(t *testing.T) {
 	j := newJob(t, files)
 	d := acquire(t, NewPool(j.view("cat 777").Layout, t.TempDir()))
 	sh(t, d.Work, `test "$(cat 777)" = 777; test ! -e 778`)
+	d = acquire(t, NewPool(j.view(`cat "$f" table`).Layout, t.TempDir()))
+	sh(t, d.Work, `test "$(cat 778 table)" = 778table`)
 	check(t, j.phase(`cat "$((700 + 78))" >seen`))
 	j.deliver()
 	sh(t, j.launch, `test "$(cat seen)" = 778`)

@@ -52,7 +52,16 @@ func Binary(t testing.TB) string {
 
 // Scripts runs each .txtar file in dir, with a private home and embedded store, and with env added.
 func Scripts(t *testing.T, dir string, env ...string) {
-	testscript.Run(t, testscript.Params{Dir: dir, Setup: func(e *testscript.Env) error {
+	run(t, testscript.Params{Dir: dir}, env)
+}
+
+// ScriptFiles is Scripts for some of a folder's files.
+func ScriptFiles(t *testing.T, files []string, env ...string) {
+	run(t, testscript.Params{Files: files}, env)
+}
+
+func run(t *testing.T, params testscript.Params, env []string) {
+	params.Setup = func(e *testscript.Env) error {
 		home := filepath.Join(e.WorkDir, ".home")
 		e.Vars = append(e.Vars, "HOME="+home, "GOSTREAM_HDFS_ROOT="+filepath.Join(home, "hdfs"), "GORACE="+raceOptions, "LC_ALL=C")
 		for _, variable := range env {
@@ -60,7 +69,8 @@ func Scripts(t *testing.T, dir string, env ...string) {
 			e.Setenv(name, value)
 		}
 		return os.Mkdir(home, 0o777)
-	}})
+	}
+	testscript.Run(t, params)
 }
 
 // runBzip2 does what the cases ask of the tool: bzip2 [-1], and bzip2 -dc FILE.

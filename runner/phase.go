@@ -48,18 +48,20 @@ func (s *stepRun) endPhase(kind status.Kind, stepErr error) error {
 	return s.files.workspace.EndPhase(p.view, s.results.takeEnded(kind, stepErr != nil))
 }
 
-// An endedAttempt is one working directory's worth of an attempt.
+// An endedAttempt stands for its task. Only one attempt does, so that no retry repeats a line in a log.
 type endedAttempt struct {
-	stage.Attempt
-	end attemptEnd
+	attempt status.Attempt
+	left    []stage.Left
+	end     attemptEnd
 }
 
+// An attemptEnd ranks attempts: one replaces another that ended no better.
 type attemptEnd int
 
 const (
-	committed attemptEnd = iota
+	stopped attemptEnd = iota // by a rival that came first, or with the job
 	failed
-	stopped // by a rival that came first, or with the job
+	committed
 )
 
 // directoryName is the id of an attempt's task, and says which of its working directories is meant if it had several.
@@ -85,29 +87,37 @@ func (k logKeeper) Run(ctx context.Context, spec task.Spec, live *task.Live) (ta
 	if _, ok := errors.AsType[*task.Failure](err); ok {
 		end = failed
 	}
+	left := slices.Clone(result.Left)
+	for i := range left {
+		left[i].Files = slices.DeleteFunc(left[i].Files, func(c stage.Change) bool { return c.Kind != stage.Appended })
+	}
 	k.results.mu.Lock()
 	defer k.results.mu.Unlock()
-	for _, left := range result.Left {
-		left.Files = slices.DeleteFunc(left.Files, func(c stage.Change) bool { return c.Kind != stage.Appended })
-		ended := endedAttempt{stage.Attempt{Task: directoryName(spec.Attempt, left), Left: left}, end}
-		k.results.ended[spec.Attempt.Kind] = append(k.results.ended[spec.Attempt.Kind], ended)
-	}
+	k.results.noteEnd(endedAttempt{spec.Attempt, left, end})
 	return result, err
 }
 
-// takeEnded returns the attempts whose files count. One that was stopped counts only if no other stands for its task.
+// noteEnd needs the lock.
+func (r *results) noteEnd(a endedAttempt) {
+	id := a.attempt.TaskID()
+	if earlier, ok := r.ended[id]; ok && earlier.end > a.end {
+		return
+	} else if r.ended[id] = a; len(a.left) == 0 {
+		delete(r.ended, id)
+	}
+}
+
+// takeEnded returns what the tasks of a kind have left.
 func (r *results) takeEnded(kind status.Kind, stepFailed bool) (attempts []stage.Attempt) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	done := map[string]bool{}
-	for _, a := range r.ended[kind] {
-		done[a.Task] = done[a.Task] || a.end == committed
-	}
-	for _, a := range r.ended[kind] {
-		if a.end != stopped || stepFailed && !done[a.Task] {
-			attempts, done[a.Task] = append(attempts, a.Attempt), done[a.Task] || a.end == stopped
+	for id, a := range r.ended {
+		if a.attempt.Kind == kind && (a.end != stopped || stepFailed) {
+			for _, left := range a.left {
+				attempts = append(attempts, stage.Attempt{Task: directoryName(a.attempt, left), Left: left})
+			}
+			delete(r.ended, id)
 		}
 	}
-	delete(r.ended, kind)
 	return attempts
 }

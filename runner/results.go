@@ -17,9 +17,9 @@ import (
 type results struct {
 	mu         sync.Mutex
 	counters   status.Counters
-	leftFiles  map[string]stage.Left          // with side files, by directoryName
-	ended      map[status.Kind][]endedAttempt // those that left something, until their phase ends
-	firstLines map[int][]byte                 // of the first parts, by task number
+	leftFiles  map[string]stage.Left   // with side files, by directoryName
+	ended      map[string]endedAttempt // by task id, if it left something, until its phase ends
+	firstLines map[int][]byte          // of the first parts, by task number
 	heavyKeys  []status.KeyCount
 }
 
@@ -30,7 +30,7 @@ func newResults(j *job.Job) *results {
 		names = append(names, status.CombineInputRecords, status.CombineOutputRecords,
 			status.ReduceInputGroups, status.ReduceInputRecords, status.ReduceOutputRecords)
 	}
-	r := &results{counters: status.Counters{}, ended: map[status.Kind][]endedAttempt{}, leftFiles: map[string]stage.Left{}, firstLines: map[int][]byte{}}
+	r := &results{counters: status.Counters{}, ended: map[string]endedAttempt{}, leftFiles: map[string]stage.Left{}, firstLines: map[int][]byte{}}
 	for _, name := range names {
 		r.counters[name] = 0
 	}
@@ -40,10 +40,10 @@ func newResults(j *job.Job) *results {
 func (r *results) add(a status.Attempt, result *task.Result) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	r.noteEnd(endedAttempt{a, result.Left, committed})
 	for _, left := range result.Left {
-		name := directoryName(a, left)
-		if r.ended[a.Kind] = append(r.ended[a.Kind], endedAttempt{stage.Attempt{Task: name, Left: left}, committed}); len(left.Output) > 0 {
-			r.leftFiles[name] = left
+		if len(left.Output) > 0 {
+			r.leftFiles[directoryName(a, left)] = left
 		}
 	}
 	if len(result.Head) > 0 && (a.Task < task.HeadLines || len(r.firstLines) < task.HeadLines) {

@@ -39,8 +39,7 @@ const (
 	notOwnFile outcome = "files that are shipped or the job's own were not replaced; the tasks' versions are in the output's _files/TASK/"
 )
 
-// EndPhase takes in what a phase's attempts left: for each task those that
-// failed, and then the one that counts. Lines reach their logs at once, so it
+// EndPhase takes in what a phase's tasks left, one attempt for each. Lines reach their logs at once, so it
 // must also be called for a phase that has failed. It fails if tasks met in a file.
 func (w *Workspace) EndPhase(v *View, attempts []Attempt) error {
 	slices.SortStableFunc(attempts, func(a, b Attempt) int { return cmp.Compare(a.Task, b.Task) })
@@ -143,9 +142,6 @@ func (w *Workspace) spare(change pendingChange, why outcome) {
 	}
 	inside := strings.ReplaceAll("/"+change.Path, "/../", "/__/")
 	to := filepath.Join("_files", change.task, strings.ReplaceAll(inside, "/../", "/__/"))
-	if n := len(w.spared); n > 0 && w.spared[n-1].To == to { // an earlier attempt's
-		w.spared = w.spared[:n-1]
-	}
 	w.spared = append(w.spared, Move{change.local, to})
 	w.outcomes[why] = append(w.outcomes[why], change.Path)
 }

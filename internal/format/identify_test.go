@@ -3,6 +3,7 @@ package format
 import (
 	"context"
 	"io"
+	"reflect"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -65,6 +66,20 @@ func TestWholeFiles(t *testing.T) {
 		if got, err := f.feed(in, splits[0], linesOnly, &meter); len(splits) != 1 || got != content || err != nil || meter.Records.Load() != 1 {
 			t.Errorf("%v gave %q in %d records, %v", splits, got, meter.Records.Load(), err)
 		}
+	}
+}
+
+// A field that is added to store.Info must either reach Open or be listed here.
+func TestFileKeepsWhatOpeningNeeds(t *testing.T) {
+	unneeded := []string{"ModTime", "AccessTime", "Owner", "Group", "BlockSize", "Replication"}
+	for _, field := range reflect.VisibleFields(reflect.TypeFor[store.Info]()) {
+		if _, kept := reflect.TypeFor[File]().FieldByName(field.Name); kept == slices.Contains(unneeded, field.Name) {
+			t.Errorf("%s: kept is %t", field.Name, kept)
+		}
+	}
+	file := File{store.Local("/a"), 1, "v", 0o644, 2, true}
+	if got := fileOf(file.Info()); got != file {
+		t.Errorf("got %+v", got)
 	}
 }
 

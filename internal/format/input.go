@@ -89,18 +89,19 @@ type Piece struct {
 
 // A File is the part of a store.Info that reading needs. A plan may hold a million.
 type File struct {
-	Path    store.Path
-	Size    int64
-	Version string
-	Mode    fs.FileMode
-	Sample  uint32
+	Path      store.Path
+	Size      int64
+	Version   string
+	Mode      fs.FileMode
+	Sample    uint32
+	StillOpen bool
 }
 
-func fileOf(i store.Info) File { return File{i.Path, i.Size, i.Version, i.Mode, i.Sample} }
+func fileOf(i store.Info) File { return File{i.Path, i.Size, i.Version, i.Mode, i.Sample, i.StillOpen} }
 
 // Info returns the file as a store opens it.
 func (f File) Info() store.Info {
-	return store.Info{Path: f.Path, Size: f.Size, Version: f.Version, Mode: f.Mode, Sample: f.Sample}
+	return store.Info{Path: f.Path, Size: f.Size, Version: f.Version, Mode: f.Mode, Sample: f.Sample, StillOpen: f.StillOpen}
 }
 
 // A Layout is what the start of a file showed, for the pieces that do not read it. They share one.

@@ -17,6 +17,10 @@ import (
 // bisect finds the shortest start of the input on which the program fails as
 // it did. Starts, unlike halves, keep whatever state the program builds up.
 func (a *attempt) bisect(ctx context.Context) error {
+	if a.Bisect.Role == Mapper && a.job.Input.Records == format.WholeFile {
+		a.result.Culprit = a.Split.Pieces[0].File.Path.String() + ", which is one record"
+		return nil
+	}
 	in, err := a.replayable(ctx)
 	if err != nil {
 		return err

@@ -2,8 +2,11 @@ package runner
 
 import (
 	"bufio"
+	"bytes"
 	"context"
+	"crypto/sha256"
 	"fmt"
+	"hash"
 	"io"
 	"sync"
 
@@ -28,46 +31,56 @@ type decoder struct {
 }
 
 // decode sends tasks that together hold all of one piece. content is nil unless that is a stream.
+// They end at fixed offsets, however the bytes arrive, so that a checkpoint can know them again.
 func (d *decoder) decode(ctx context.Context, number int, content io.Reader, send func(task.Spec) error) error {
 	stretches, j := d.tasks.Stretches, d.tasks.Shared.Job
 	split := format.Split{Pieces: stretches.Pieces[number : number+1]}
 	if content != nil {
 		split = format.StreamSplit(split.Pieces[0].File.Info(), content)
 	}
+	from, to := task.Position{Piece: number}, task.Position{Piece: number, Offset: firstDecodedBytes}
 	file := &decodedFile{}
 	defer func() { file.abort() }()
-	flush := func(to task.Position) error {
+	create := func() (err error) {
+		path := d.tasks.Step.Spool.Join(fmt.Sprint("decoded-", from))
+		if file, err = createDecoded(ctx, d.plan.Stores, path, file.To); content != nil && d.plan.Checkpoint != nil {
+			file.sum = sha256.New()
+		}
+		return err
+	}
+	finish := func() error {
 		decoded, err := file.commit()
 		if err != nil {
 			return err
 		}
-		spec := stretches.Task(task.Position{Piece: number, Offset: decoded.From}, to)
+		spec := stretches.Task(from, to)
 		spec.Stretch.Decoded = &decoded
 		d.mu.Lock()
-		d.unread[decoded.File.Path] = extent(&decoded, spec.Stretch.From, to)
+		d.unread[decoded.File.Path] = extent(&decoded, from, to)
 		d.mu.Unlock()
+		from, to.Offset = to, to.Offset+laterDecodedBytes
 		return send(spec)
 	}
-	next := func() (err error) {
-		path := d.tasks.Step.Spool.Join(fmt.Sprintf("decoded-%d-%d", number, file.To))
-		file, err = createDecoded(ctx, d.plan.Stores, path, file.To)
-		return err
-	}
-	if err := next(); err != nil {
+	if err := create(); err != nil {
 		return err
 	}
 	var meter format.Meter
-	limit := int64(firstDecodedBytes)
-	err := d.plan.Budget.Input(j).Blocks(ctx, d.plan.Stores, []format.Split{split}, j.MapIn, &meter, func(b format.Block) error {
-		// A block without records has the position of the next, so both must be in one file.
-		if file.To-file.From >= limit && file.endsInRecord {
-			limit = laterDecodedBytes
-			if err := flush(task.Position{Piece: number, Offset: file.To}); err != nil {
-				return err
+	err := d.plan.Budget.Input(j).Blocks(ctx, d.plan.Stores, []format.Split{split}, j.MapIn, &meter, func(b format.Block) (err error) {
+		for room := to.Offset - file.To; err == nil && (room == 0 || int64(len(b.Data)) > room); room = to.Offset - file.To {
+			if room > 0 {
+				var head format.Block
+				head, b = b.Cut(b.RecordsWithin(int(room)))
+				err = file.write(head)
 			}
-			if err := next(); err != nil {
-				return err
+			if err == nil {
+				err = finish()
 			}
+			if err == nil {
+				err = create()
+			}
+		}
+		if err != nil {
+			return err
 		}
 		return file.write(b)
 	})
@@ -80,7 +93,8 @@ func (d *decoder) decode(ctx context.Context, number int, content io.Reader, sen
 	if err := d.results.add(status.Attempt{}, &task.Result{Counters: counters}); err != nil {
 		return err
 	}
-	return flush(task.Position{Piece: number + 1})
+	to = task.Position{Piece: number + 1}
+	return finish()
 }
 
 // release removes a file once the tasks that were committed have read all of it. This one ended at end.
@@ -109,9 +123,10 @@ func extent(d *task.Decoded, from, to task.Position) int64 {
 // A decodedFile is a task.Decoded that is being written.
 type decodedFile struct {
 	task.Decoded
-	endsInRecord bool
-	file         store.Writer
-	out          *bufio.Writer
+	sum    hash.Hash // nil unless a digest is wanted
+	header []byte    // that sum has last been given
+	file   store.Writer
+	out    *bufio.Writer
 }
 
 func createDecoded(ctx context.Context, stores *store.Stores, path store.Path, offset int64) (*decodedFile, error) {
@@ -128,11 +143,20 @@ func (f *decodedFile) Write(p []byte) (int, error) {
 }
 
 func (f *decodedFile) write(b format.Block) error {
-	f.To, f.endsInRecord = f.To+int64(len(b.Data)), b.Records > 0
+	if f.To += int64(len(b.Data)); f.sum != nil {
+		if !bytes.Equal(b.Header, f.header) {
+			f.header = bytes.Clone(b.Header)
+			fmt.Fprintf(f.sum, "%q", b.Header)
+		}
+		f.sum.Write(b.Data)
+	}
 	return b.Write(f.out)
 }
 
 func (f *decodedFile) commit() (task.Decoded, error) {
+	if f.sum != nil {
+		f.Digest = f.sum.Sum(fmt.Append(nil, f.From))
+	}
 	if err := f.out.Flush(); err != nil {
 		return f.Decoded, err
 	}

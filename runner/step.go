@@ -48,9 +48,13 @@ func newStepRun(p *plan.Plan, tasks *plan.Tasks, executor schedule.Executor, fil
 	if tasks.Stretches != nil {
 		s.decoder = &decoder{plan: p, tasks: tasks, results: s.results, unread: map[store.Path]int64{}}
 	}
+	var recut func(task.Spec) []task.Spec
+	if files.cache != nil {
+		recut = func(spec task.Spec) []task.Spec { return files.cache.Recut(tasks.Shared.Number, spec) }
+	}
 	s.scheduler = schedule.New(schedule.Config{
 		Executor: logKeeper{executor, s.results}, Client: s, JobID: tasks.Step.JobID,
-		Maps: tasks.Step.Maps, Reduces: tasks.Step.Reduces, Reducers: j.Reducers, Burst: tasks.Step.Burst, Spread: tasks.Step.SpreadMaps,
+		Maps: tasks.Step.Maps, Reduces: tasks.Step.Reduces, Reducers: j.Reducers, Burst: tasks.Step.Burst, Spread: tasks.Step.SpreadMaps, Recut: recut,
 	})
 	return s
 }

@@ -64,7 +64,9 @@ func (c *Cache) Run(ctx context.Context, spec task.Spec, run func(task.Spec) (ta
 			return task.Result{}, fmt.Errorf("-checkpoint: %w", err)
 		}
 	} else if err == nil {
-		e.Result.Reused = true
+		if e.Result.Reused = true; spec.Stretch != nil {
+			e.Result.End = spec.Stretch.To
+		}
 		for i, left := range e.Result.Left {
 			e.Result.Left[i].Dir = spec.Keep + left.Dir
 		}
@@ -80,7 +82,7 @@ func (c *Cache) Run(ctx context.Context, spec task.Spec, run func(task.Spec) (ta
 	// The part goes by way of a file of our own, which neither a rival nor the user can touch.
 	part := spec.Part
 	if part != (task.Part{}) {
-		spec.Part = task.Part{Path: store.Local(spec.Keep + ".part"), Private: true, Temporary: true}
+		spec.Part = task.Part{Path: store.Local(spec.Keep + ".part"), Private: true, Temporary: true, Spooled: part.Spooled}
 		defer os.Remove(spec.Part.Path.Name)
 	}
 	result, err := run(spec)
@@ -94,13 +96,19 @@ func (c *Cache) Run(ctx context.Context, spec task.Spec, run func(task.Spec) (ta
 	}
 	// The work is done, so it is kept even if another task has just ended the job.
 	uncancelled := context.WithoutCancel(ctx)
+	if spec.Stretch != nil && result.End != spec.Stretch.To {
+		spec, _ = spec.Cut(result.End)
+		if key, inputs, err = c.key(uncancelled, p, spec); err != nil {
+			return result, fmt.Errorf("-checkpoint: %w", err)
+		}
+	}
 	seen, doubt := p.dependenciesOf(uncancelled, result)
 	if _, changed := firstChanged(uncancelled, c.Stores, inputs); changed || recent >= 0 {
 		doubt = errChanging("its input")
 	}
 	if doubt != nil {
 		c.Warn(fmt.Sprintf("-checkpoint: a task is not kept, because %v", doubt))
-	} else if err := c.keep(entry{Key: key, Result: result, Dependencies: seen}, spec); err != nil {
+	} else if err := c.keep(p, entry{Key: key, Result: result, Dependencies: seen}, spec); err != nil {
 		c.Warn(fmt.Sprintf("-checkpoint: a task is not kept in %s: %v", c.Folder.Home, reason(err)))
 	}
 	if result.WrotePart {
@@ -109,7 +117,7 @@ func (c *Cache) Run(ctx context.Context, spec task.Spec, run func(task.Spec) (ta
 	return result, asFailure(ctx, err)
 }
 
-func (c *Cache) keep(e entry, spec task.Spec) (err error) {
+func (c *Cache) keep(p *phase, e entry, spec task.Spec) (err error) {
 	result := e.Result
 	e.Result.Left = nil
 	for _, left := range result.Left {
@@ -136,6 +144,9 @@ func (c *Cache) keep(e entry, spec task.Spec) (err error) {
 	for i := 0; i < len(e.Files) && err == nil; i++ {
 		f := &e.Files[i]
 		f.Sum, err = c.sums.get(f.path, func() (digest, error) { return sumFile(f.path) })
+	}
+	if err == nil && spec.Stretch != nil {
+		err = p.stretches().add(spec)
 	}
 	if err != nil {
 		return err

@@ -75,8 +75,8 @@ func alter(v reflect.Value, path string, visit func(path string)) {
 
 func TestEveryJobFieldCountsUnlessListed(t *testing.T) {
 	ignored := map[status.Kind][]string{
-		status.Map:    {".Reducer", ".ReduceIn", ".ReduceOut", ".CombineIn", ".CombineOut", ".Stock.ReduceFields"},
-		status.Reduce: {".Mapper", ".Combiner", ".Input", ".PartitionerCommand"},
+		status.Map:    {".Reducer", ".Spread.Reduce", ".ReduceIn", ".ReduceOut", ".CombineIn", ".CombineOut", ".Stock.ReduceFields"},
+		status.Reduce: {".Mapper", ".Spread.Map", ".Combiner", ".Input", ".PartitionerCommand"},
 	}
 	for kind, ignored := range ignored {
 		ignored = append(ignored, ".Inputs", ".Output", ".MapPolicy", ".ReducePolicy", ".MarkSuccess", ".Warnings", ".Properties", ".Withheld")

@@ -97,8 +97,10 @@ func settings(step task.Step, kind status.Kind) task.Step {
 	j.Warnings, j.MapPolicy, j.ReducePolicy, j.MarkSuccess = nil, job.Policy{}, job.Policy{}, false
 	if kind == status.Reduce {
 		j.Input, j.Mapper, j.Combiner, j.PartitionerCommand = format.Input{}, job.Program{}, job.Program{}, ""
+		j.Spread.Map = false
 		return step
 	}
+	j.Spread.Reduce = false
 	j.Reducer, j.ReduceIn, j.ReduceOut = job.Program{}, format.Pipe{}, format.Pipe{}
 	if j.Combiner == (job.Program{}) {
 		j.CombineIn, j.CombineOut, j.Stock.ReduceFields = format.Pipe{}, format.Pipe{}, ""
@@ -123,6 +125,7 @@ func (c *Cache) key(ctx context.Context, p *phase, spec task.Spec) (key digest, 
 		switch {
 		case piece.Spool != "":
 			sum, err = sumFile(piece.Spool)
+		case spec.Stretch != nil && format.IsStream(piece.File.Info()): // its stretch has a digest
 		case store.Local(c.Interim).Contains(file.Path):
 			sum, err = c.sums.get(file.Path.Name, func() (digest, error) { return sumListed(ctx, c.Stores, piece.File.Info()) })
 		default:
@@ -133,6 +136,9 @@ func (c *Cache) key(ctx context.Context, p *phase, spec task.Spec) (key digest, 
 			return digest{}, nil, err
 		}
 		piece.File, piece.Spool, contents = file, "", append(contents, sum)
+	}
+	if spec.Stretch != nil {
+		spec.Stretch = comparedStretch(*spec.Stretch)
 	}
 	if j := spec.Step.Job; j.Values == sort.ByValue || j.Reducers == 0 {
 		spec.Split.Order = 0

@@ -1,13 +1,13 @@
 package checkpoint
 
 import (
-	"bytes"
 	"context"
 	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"gostream/internal/stage"
@@ -38,7 +38,7 @@ type phase struct {
 	began     time.Time
 	states    memo[string, fileState]
 	variables memo[string, bool]
-	compiled  [][]byte
+	stretches func() *stretchList
 }
 
 // Begin takes the state of all that a phase's programs name. It must be called before any of its attempts is run.
@@ -46,6 +46,7 @@ func (c *Cache) Begin(ctx context.Context, step *task.Step, kind status.Kind, vi
 	p := &phase{cache: c, view: view, named: map[string]digest{}, began: time.Now()}
 	programs := step.Programs(kind)
 	p.sum = fingerprint(resultsVersion, settings(*step, kind))
+	p.stretches = sync.OnceValue(p.loadStretches)
 	if len(programs.Commands) > 0 { // a class sees no files
 		p.addShipped(ctx)
 		p.addNamed(ctx)
@@ -136,13 +137,6 @@ func (p *phase) addNamed(ctx context.Context) {
 	if names.Lists {
 		p.named["."] = fingerprint(p.view.Listing())
 	}
-	for _, path := range names.Compiled {
-		if !filepath.IsAbs(path) {
-			path, _ = p.view.Locate(path)
-		}
-		program, _ := os.ReadFile(path) // one that may be run but not read shows no names
-		p.compiled = append(p.compiled, program)
-	}
 }
 
 // isCommonFolder tells a folder that scripts mention without meaning all that it holds.
@@ -154,8 +148,7 @@ func (c *Cache) isCommonFolder(path string) bool {
 // namesVariable reports whether the phase's programs may look at a variable.
 func (p *phase) namesVariable(name string) bool {
 	names, _ := p.variables.get(name, func() (bool, error) {
-		return p.view.Names.AllVariables || p.view.Names.NamesVariable(name) ||
-			slices.ContainsFunc(p.compiled, func(program []byte) bool { return bytes.Contains(program, []byte(name)) }), nil
+		return p.view.Names.MayRead(name), nil
 	})
 	return names
 }

@@ -26,9 +26,8 @@ type Step struct {
 	Output        Output
 	Dir           string     // in the work folder, for what its attempts leave
 	Spool         store.Path // holds records that wait for other tasks
-	// SpreadMaps makes the maps stretches. With OneFileAtATime, none of those spans two files.
-	SpreadMaps, OneFileAtATime bool
-	Subset                     Subset // nil if all tasks run
+	SpreadMaps    bool       // they are stretches
+	Subset        Subset     // nil if all tasks run
 }
 
 // A Subset picks the tasks of a step that are to run.

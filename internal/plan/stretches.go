@@ -8,6 +8,8 @@ import (
 
 	"gostream/internal/format"
 	"gostream/internal/job"
+	"gostream/internal/stage"
+	"gostream/internal/status"
 	"gostream/internal/task"
 	"gostream/sort"
 )
@@ -37,7 +39,7 @@ func (s *Stretches) Task(from, to task.Position) task.Spec {
 
 // spreadsMaps reports whether the step's maps can be cut anywhere, and tells the user why not.
 func (p *Plan) spreadsMaps(j *job.Job) bool {
-	reason := ""
+	var reason string
 	switch {
 	case !j.Spread.Map || j.Mapper.Command == "":
 		return false
@@ -52,6 +54,12 @@ func (p *Plan) spreadsMaps(j *job.Job) bool {
 	}
 	p.Options.Observer.Note("-spread leaves the maps as they are, since " + reason)
 	return false
+}
+
+// readsFileName reports whether the maps' programs may look at the variables that describe their file.
+func (p *Plan) readsFileName(shared *task.Step) bool {
+	names := stage.NewWorkspace(p.Files).Scan(shared.Programs(status.Map))
+	return slices.ContainsFunc([]string{"mapreduce_map_input_file", "map_input_file"}, names.MayRead)
 }
 
 // stretch lays the input out for so many slots.
@@ -75,6 +83,11 @@ func (p *Plan) stretch(ctx context.Context, step Step, in Input, slots int) (*St
 		s.Decoded, s.Pieces = append(s.Decoded, len(s.Pieces)), append(s.Pieces, format.StreamSplit(stream, nil).Pieces[0])
 	}
 
+	oneFileAtATime := slices.ContainsFunc(s.Pieces[:files], func(other format.Piece) bool { return other.File.Path != s.Pieces[0].File.Path }) &&
+		p.readsFileName(&step.Shared)
+	if oneFileAtATime {
+		p.Options.Observer.Note("-spread gives the mapper one file at a time, since it may read the file's name from its environment")
+	}
 	first := 0
 	endDirect := func(end int) {
 		if first < end {
@@ -83,7 +96,7 @@ func (p *Plan) stretch(ctx context.Context, step Step, in Input, slots int) (*St
 		first = end
 	}
 	for i, piece := range s.Pieces[:files] {
-		if step.OneFileAtATime && i > 0 && (piece.Start == 0 || piece.File.Path != s.Pieces[i-1].File.Path) {
+		if oneFileAtATime && i > 0 && (piece.Start == 0 || piece.File.Path != s.Pieces[i-1].File.Path) {
 			endDirect(i)
 		}
 		// Smaller ones are decoded by their own mappers, side by side.

@@ -75,7 +75,7 @@ func ReadFrames(r io.Reader, visit func(*Frame) error) error {
 	}
 }
 
-// AsBytes returns the memory of values that hold no pointers. Only the same build can read it back.
+// AsBytes returns the memory of values that hold no pointers. Only a machine of the same kind can read it back.
 func AsBytes[T any](values []T) []byte {
 	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(values))), len(values)*int(unsafe.Sizeof(*new(T))))
 }

@@ -6,6 +6,7 @@ import (
 )
 
 // A Spool writes batches as they lie in memory, so that records can wait in a file at no cost for each.
+// Checkpoints keep such files, so a change in that layout must raise their version of results.
 type Spool struct{ out *bufio.Writer }
 
 // NewSpool returns a spool, which must be closed.

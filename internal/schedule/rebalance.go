@@ -34,24 +34,39 @@ func (s *Scheduler) idleSlots() (idle int) {
 	return idle
 }
 
-// divideFirst gives the stretch that is first in the queue its share of the slots that would stay idle.
+// divideFirst cuts the stretch that is first in the queue where a checkpoint did. If that
+// has not kept it, the stretch then gets its share of the slots that would stay idle.
 func (s *Scheduler) divideFirst() {
 	t := s.queue[0]
 	if t.spec.Stretch == nil || t.undivided {
 		return
 	}
-	t.undivided = true
-	n := int(float64(s.idleSlots())*float64(t.weight())/float64(s.maps.queuedWeight) + 0.5)
-	if n < 2 || t.spec.Stretch.Kept {
-		return
+	if !t.recut && s.config.Recut != nil {
+		for _, part := range s.replaceFirst(s.config.Recut(t.spec)) {
+			part.recut = true
+		}
 	}
-	parts := t.spec.Divide(n)
+	parts := []task.Spec{t.spec}
+	if !t.spec.Stretch.Kept {
+		parts = t.spec.Divide(int(float64(s.idleSlots())*float64(t.weight())/float64(s.maps.queuedWeight) + 0.5))
+	}
+	for _, part := range s.replaceFirst(parts) {
+		part.undivided = true
+	}
+}
+
+// replaceFirst puts tasks for these parts in the place of the first in the queue, which becomes the first of them.
+func (s *Scheduler) replaceFirst(parts []task.Spec) []*taskState {
+	t := s.queue[0]
 	s.maps.queuedWeight -= t.weight()
 	s.resize(t, parts[0])
 	s.maps.queuedWeight += t.weight()
-	for _, part := range slices.Backward(parts[1:]) {
-		s.submitAt(1, status.Map, part).undivided = true
+	tasks := []*taskState{t}
+	for _, part := range parts[1:] {
+		tasks = append(tasks, s.newTask(status.Map, part))
 	}
+	s.queue = slices.Insert(s.queue, 1, tasks[1:]...)
+	return tasks
 }
 
 func (s *Scheduler) resize(t *taskState, spec task.Spec) {
@@ -78,7 +93,7 @@ func (s *Scheduler) handleCut(c cut) {
 	t := c.attempt.task
 	head, tail := t.spec.Cut(c.at)
 	s.resize(t, head)
-	s.submitAt(0, status.Map, tail).undivided = true
+	s.submitFirst(status.Map, tail).undivided = true
 }
 
 // rebalance asks one attempt for each idle slot to share, starting with those that seem furthest from their end.

@@ -21,6 +21,8 @@ type Config struct {
 	Maps, Reduces Policy
 	Spread        bool // the maps are stretches
 	Reducers      int  // shown as progress before they are submitted
+	// Recut, unless nil, divides a stretch as a checkpoint has kept it.
+	Recut func(task.Spec) []task.Spec
 	// Burst, if above the one node's slots, lets a phase's last tasks all start at
 	// once: three equal tasks on two cores end soonest that way.
 	Burst int
@@ -62,6 +64,7 @@ type taskState struct {
 	tried     []*node
 	decided   atomic.Bool // by the one attempt that commits
 	concluded bool
+	recut     bool // Config.Recut has been asked
 	undivided bool // it stays one task, unless its own attempt cuts it
 }
 
@@ -121,13 +124,18 @@ func (s *Scheduler) Submit(b Batch) {
 	}
 }
 
-// submitAt queues a task at this place, before the batches.
-func (s *Scheduler) submitAt(place int, kind status.Kind, spec task.Spec) *taskState {
+// newTask counts a task that is about to be queued.
+func (s *Scheduler) newTask(kind status.Kind, spec task.Spec) *taskState {
 	spec.Attempt.Kind = kind
 	t := &taskState{phase: s.phase(kind), spec: spec}
 	s.count(t.phase, 1, spec.InputBytes())
-	s.queue = slices.Insert(s.queue, place, t)
 	return t
+}
+
+// submitFirst queues a task before all others.
+func (s *Scheduler) submitFirst(kind status.Kind, spec task.Spec) *taskState {
+	s.queue = slices.Insert(s.queue, 0, s.newTask(kind, spec))
+	return s.queue[0]
 }
 
 func (s *Scheduler) count(p *phase, tasks int, bytes int64) {
@@ -190,7 +198,7 @@ func (s *Scheduler) Finish(ctx context.Context, kind status.Kind) error {
 			if err = a.Err; !open {
 				s.Expect(nil)
 			} else if err == nil {
-				s.submitAt(0, status.Map, a.Task)
+				s.submitFirst(status.Map, a.Task)
 			}
 		case <-s.joined:
 			s.addNodes()
@@ -280,7 +288,7 @@ func (s *Scheduler) handleEnd(ctx context.Context, a *attemptState) error {
 		s.conclude(t, a)
 		if a.join != nil {
 			a.join.Attempt.Task = s.joins.Tasks
-			s.submitAt(0, status.Join, *a.join)
+			s.submitFirst(status.Join, *a.join)
 		}
 		return nil
 	case !a.won && t.decided.Load():

@@ -36,9 +36,11 @@ type Stretch struct {
 }
 
 // Decoded is a file of the blocks between two offsets of a piece, which was decoded once for all its stretches.
+// It holds all records that end within them.
 type Decoded struct {
 	File     store.Info
 	From, To int64
+	Digest   []byte // of a stream's records and headers, where a checkpoint needs it
 }
 
 // Cut returns the two tasks that have a stretch's input before and after a position within it.

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 )
 
 const (
@@ -27,6 +28,16 @@ func Find(p Programs, locate func(path string) string) *Set {
 		},
 		locate: locate, environ: map[string]string{}, followed: map[string]bool{},
 	}
+	f.compiledText = sync.OnceValue(func() (texts [][]byte) {
+		for _, path := range f.Compiled {
+			if !filepath.IsAbs(path) {
+				path = locate(path)
+			}
+			program, _ := os.ReadFile(path) // one that may be run but not read shows no names
+			texts = append(texts, program)
+		}
+		return texts
+	})
 	for _, pair := range p.Environ {
 		name, value, _ := strings.Cut(pair, "=")
 		f.environ[name] = value

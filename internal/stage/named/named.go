@@ -7,7 +7,9 @@
 package named
 
 import (
+	"bytes"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -52,6 +54,7 @@ type Set struct {
 	Levels   int  // how far above the working directory a path may lead
 
 	usesFiles, writes bool
+	compiledText      func() [][]byte // of Compiled, read when first needed
 }
 
 // UsesFiles reports whether the programs may touch any file but their own code.
@@ -74,6 +77,12 @@ func (s *Set) NamesVariable(name string) bool {
 		}
 	}
 	return s.Words[name]
+}
+
+// MayRead reports whether the programs may look at a variable.
+func (s *Set) MayRead(variable string) bool {
+	return s.AllVariables || s.NamesVariable(variable) ||
+		len(s.Compiled) > 0 && slices.ContainsFunc(s.compiledText(), func(program []byte) bool { return bytes.Contains(program, []byte(variable)) })
 }
 
 // Writes is the part of a Set that tells a log from a file that is written anew.

@@ -33,7 +33,7 @@ type decoder struct {
 // decode sends tasks that together hold all of one piece. content is nil unless that is a stream.
 // They end at fixed offsets, however the bytes arrive, so that a checkpoint can know them again.
 func (d *decoder) decode(ctx context.Context, number int, content io.Reader, send func(task.Spec) error) error {
-	stretches, j := d.tasks.Stretches, d.tasks.Shared.Job
+	stretches, j := d.tasks.Stretches, d.tasks.Shared.Job.For(d.tasks.Stretches.Branch(number))
 	split := format.Split{Pieces: stretches.Pieces[number : number+1]}
 	if content != nil {
 		split = format.StreamSplit(split.Pieces[0].File.Info(), content)

@@ -14,7 +14,7 @@ import (
 
 // A phase is the maps or the reduces of a step, with the files that they see.
 type phase struct {
-	step  *task.Step // with the view's layout
+	steps []*task.Step // with the view's layout; for maps, one for each branch
 	view  *stage.View
 	ended bool
 }
@@ -27,8 +27,23 @@ func (s *stepRun) beginPhase(ctx context.Context, kind status.Kind) error {
 		return err
 	}
 	step.Layout = view.Layout
-	if s.phases[kind] = (&phase{step: &step, view: view}); s.files.cache != nil {
-		s.files.cache.Begin(ctx, &step, kind, view)
+	p := &phase{view: view}
+	for branch := range step.Job.Branches {
+		if kind == status.Map || branch == 0 {
+			p.steps = append(p.steps, step.For(branch))
+		}
+	}
+	if s.phases[kind] = p; s.files.cache == nil {
+		return nil
+	}
+	for _, one := range p.steps {
+		// A change to one mapper must not count against the tasks of another.
+		if len(p.steps) > 1 {
+			if view, err = p.view.Narrow(ctx, one.Programs(kind)); err != nil {
+				return err
+			}
+		}
+		s.files.cache.Begin(ctx, one, kind, view)
 	}
 	return nil
 }

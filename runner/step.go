@@ -140,7 +140,7 @@ func (s *stepRun) Prepare(spec task.Spec) (task.Spec, *task.Live) {
 	a, observer := spec.Attempt, s.plan.Options.Observer
 	spec.Step, spec.Keep = s.tasks.Shared, filepath.Join(s.tasks.Step.Dir, a.ID())
 	if p := s.phases[a.Kind]; p != nil {
-		spec.Step = p.step
+		spec.Step = p.steps[spec.Branch]
 	}
 	if a.Kind == status.Reduce {
 		spec.Source = s.shuffle.Source(a.Task)

@@ -57,13 +57,13 @@ func (c *streamCutter) start(ctx context.Context) <-chan schedule.Arrival {
 func (c *streamCutter) cutSplits(ctx context.Context, send func(context.Context, task.Spec) error) error {
 	next := len(c.tasks.Input.Splits)
 	for _, stream := range c.tasks.Input.Streams {
-		content := c.open(ctx, stream)
-		err := c.plan.Budget.Input(c.tasks.Shared.Job).CutStream(ctx, stream, content, c.plan.Work.Path, func(split format.Split) error {
+		content := c.open(ctx, stream.Info)
+		err := c.plan.Budget.Input(c.tasks.Shared.Job.For(stream.Branch)).CutStream(ctx, stream.Info, content, c.plan.Work.Path, func(split format.Split) error {
 			split.Order, next = next, next+1
 			if !c.tasks.Step.Includes(status.Map, split.Order) {
 				return os.Remove(split.Pieces[0].Spool)
 			}
-			return send(ctx, task.Spec{Attempt: status.Attempt{Task: split.Order}, Split: split})
+			return send(ctx, task.Spec{Attempt: status.Attempt{Task: split.Order}, Split: split, Branch: stream.Branch})
 		})
 		if content.Close(); err != nil {
 			return err

@@ -30,7 +30,7 @@ func (s *stepRun) note(format string, args ...any) {
 func (s *stepRun) summarize(ctx context.Context, err error, summary *status.Summary) {
 	shared, j := s.tasks.Shared, s.tasks.Shared.Job
 	step := status.Step{
-		JobID: s.tasks.Step.JobID, Name: j.Name, Mapper: j.Mapper.String(), Combiner: j.Combiner.String(),
+		JobID: s.tasks.Step.JobID, Name: j.Name, Mapper: j.Mappers(), Combiner: j.Combiner.String(),
 		State: status.Succeeded, Started: s.started, Ended: time.Now(), Maps: s.scheduler.Totals(status.Map).Tasks, Reduces: j.Reducers,
 		Attempts: s.scheduler.Records(), Counters: s.results.counters, HeavyKeys: s.results.heavyKeys, OwnCPU: ownCPU() - s.cpuAtStart,
 	}

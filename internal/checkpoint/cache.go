@@ -53,7 +53,7 @@ func (c *Cache) Run(ctx context.Context, spec task.Spec, run func(task.Spec) (ta
 	if spec.Attempt.Kind == status.Join || spec.Bisect != nil {
 		return run(spec)
 	}
-	begun, _ := c.phases.Load(phaseID{spec.Step.Number, spec.Attempt.Kind})
+	begun, _ := c.phases.Load(phaseID{spec.Step.Number, spec.Step.Branch, spec.Attempt.Kind})
 	p := begun.(*phase)
 	key, inputs, err := c.key(ctx, p, spec)
 	if err != nil {

@@ -92,7 +92,7 @@ func settings(step task.Step, kind status.Kind) task.Step {
 			commands[role] = command.Command{Stages: stages}
 		}
 	}
-	step.Commands = commands
+	step.Commands, step.OtherMappers, step.Branch, j.Branches = commands, nil, 0, nil
 	step.Maps, step.Inputs, step.Output, j.Inputs, j.Output = 0, nil, "", nil, ""
 	j.Warnings, j.MapPolicy, j.ReducePolicy, j.MarkSuccess = nil, job.Policy{}, job.Policy{}, false
 	if kind == status.Reduce {
@@ -144,7 +144,7 @@ func (c *Cache) key(ctx context.Context, p *phase, spec task.Spec) (key digest, 
 		spec.Split.Order = 0
 	}
 	// The task's number is in the environment, if it counts.
-	spec.Step, spec.Attempt = nil, status.Attempt{Kind: spec.Attempt.Kind}
+	spec.Step, spec.Branch, spec.Attempt = nil, 0, status.Attempt{Kind: spec.Attempt.Kind}
 	spec.Sink, spec.Source, spec.Keep, spec.Part = nil, nil, "", task.Part{}
 	return fingerprint(p.sum, environment, spec, contents), inputs, nil
 }

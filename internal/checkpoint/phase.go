@@ -18,11 +18,11 @@ import (
 )
 
 type phaseID struct {
-	step int
-	kind status.Kind
+	step, branch int
+	kind         status.Kind
 }
 
-// A phase is the maps or the reduces of one step.
+// A phase is the maps of one branch, or the reduces of one step.
 type phase struct {
 	cache *Cache
 	view  *stage.View
@@ -57,7 +57,7 @@ func (c *Cache) Begin(ctx context.Context, step *task.Step, kind status.Kind, vi
 		time.Sleep(time.Until(p.began.Add(fineStep)))
 	}
 	p.total = fingerprint(p.named)
-	c.phases.Store(phaseID{step.Number, kind}, p)
+	c.phases.Store(phaseID{step.Number, step.Branch, kind}, p)
 }
 
 func (p *phase) add(ctx context.Context, path string) {

@@ -81,7 +81,7 @@ func (l *stretchList) add(spec task.Spec) error {
 
 // Recut divides a stretch of a step whose maps have begun where earlier runs did, and marks the parts that were kept.
 func (c *Cache) Recut(step int, spec task.Spec) (parts []task.Spec) {
-	begun, _ := c.phases.Load(phaseID{step, status.Map})
+	begun, _ := c.phases.Load(phaseID{step, spec.Branch, status.Map})
 	l := begun.(*phase).stretches()
 	l.mu.Lock()
 	defer l.mu.Unlock()

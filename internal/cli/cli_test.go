@@ -36,7 +36,7 @@ func planOf(args []string) (settings, error) {
 	if err != nil {
 		return settings{}, err
 	}
-	return splitSteps(options, uses).settings(job.Site{})
+	return splitSteps(options, uses, false).settings(job.Site{})
 }
 
 func mustPlan(t *testing.T, line string) settings {
@@ -105,33 +105,33 @@ func TestFeedKeepsTheReport(t *testing.T) {
 
 func TestMistakes(t *testing.T) {
 	for line, want := range map[string]string{
-		"-input in":                            "Required argument: -output",
-		"-output out":                          "Required argument: -input",
-		"-input in -output out x y":            "Found 2 unexpected arguments on the command line [x, y]",
-		"-maper cat":                           "did you mean -mapper?",
-		"--numreducetasks=2":                   "did you mean -numReduceTasks?",
-		"-reducers 2":                          "did you mean -numReduceTasks?",
-		"-mapper python3 m.py":                 "-mapper 'python3 ...'",
-		"-reducer wc -l":                       "-reducer 'wc ...'",
-		"-input in –output out":                "type it again as -output",
-		"-input in ~-output out":               "type it again as -output",
-		"-mapper cat ~":                        `after a \ that ends a line`,
-		"-mapper~cat":                          "must be separate words",
-		"-Da.b = 1":                            "write -D NAME=VALUE",
-		"hadoop_home x":                        "did you mean the command hadoop-home?",
-		"-mapper -reducer cat":                 "Missing argument for option: mapper",
-		"-output=":                             "-output has an empty value",
-		"-input i -output o -reducer=":         "-reducer has an empty value",
-		"-overwrite=false":                     "-overwrite takes no value",
-		"-input i -output o -memory 63M":       "-memory: 63M is too little; the least is 64M",
-		"-input i -output o -slots 0":          `-slots: "0" is not a number from 1`,
-		"-input i -output o -values random":    "none of sorted, input, shuffled",
-		"-input i -output o -then":             "step 2 is empty",
-		"-input i -then -input j -output o":    "step 2 has an -input",
-		"-input i -output o -then -output p":   "-output is given to two steps",
-		"-input i -output o -report r.txt":     "r.txt",
-		"-cmdenv API_TOKEN=hunter22 hunter22":  "[****]",
-		"-input i -output o -mapper x \x1b[2J": "unexpected arguments",
+		"-input in":                              "Required argument: -output",
+		"-output out":                            "Required argument: -input",
+		"-input in -output out x y":              "Found 2 unexpected arguments on the command line [x, y]",
+		"-maper cat":                             "did you mean -mapper?",
+		"--numreducetasks=2":                     "did you mean -numReduceTasks?",
+		"-reducers 2":                            "did you mean -numReduceTasks?",
+		"-mapper python3 m.py":                   "-mapper 'python3 ...'",
+		"-reducer wc -l":                         "-reducer 'wc ...'",
+		"-input in –output out":                  "type it again as -output",
+		"-input in ~-output out":                 "type it again as -output",
+		"-mapper cat ~":                          `after a \ that ends a line`,
+		"-mapper~cat":                            "must be separate words",
+		"-Da.b = 1":                              "write -D NAME=VALUE",
+		"hadoop_home x":                          "did you mean the command hadoop-home?",
+		"-mapper -reducer cat":                   "Missing argument for option: mapper",
+		"-output=":                               "-output has an empty value",
+		"-input i -output o -reducer=":           "-reducer has an empty value",
+		"-overwrite=false":                       "-overwrite takes no value",
+		"-input i -output o -memory 63M":         "-memory: 63M is too little; the least is 64M",
+		"-input i -output o -slots 0":            `-slots: "0" is not a number from 1`,
+		"-input i -output o -values random":      "none of sorted, input, shuffled",
+		"-input i -output o -then":               "step 2 is empty",
+		"-mapper a -input i -mapper b -output o": "the first -mapper has no -input",
+		"-input i -output o -then -output p":     "-output is given to two steps",
+		"-input i -output o -report r.txt":       "r.txt",
+		"-cmdenv API_TOKEN=hunter22 hunter22":    "[****]",
+		"-input i -output o -mapper x \x1b[2J":   "unexpected arguments",
 	} {
 		code, stdout, stderr := call(words("gostream " + line)...)
 		if code != 1 || stdout != "" || !strings.Contains(stderr, want) || strings.Contains(stderr, "\x1b") || !strings.HasSuffix(stderr, "\nStreaming Command Failed!\n") {

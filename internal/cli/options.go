@@ -55,7 +55,7 @@ func sections() []section {
 		{"The job", []option{
 			{name: "input", value: "PATH", help: "files, folders, globs or URLs; - is standard input", traits: repeats | several | isPath},
 			{name: "output", value: "DIR", help: "a folder that does not exist yet; - is standard output", traits: isPath},
-			{name: "mapper", value: "COMMAND", help: "turns input lines into KEY<tab>VALUE lines", traits: isPath},
+			{name: "mapper", value: "COMMAND", help: "turns the inputs before it into KEY<tab>VALUE lines", traits: isPath},
 			{name: "reducer", value: "COMMAND", help: "reads them by key; or :sum :count :min :max :first NONE", traits: isPath | mayBeEmpty},
 			{name: "combiner", value: "COMMAND", help: "shrinks a mapper's sorted output before the reducer", traits: isPath | mayBeEmpty},
 			{name: "numReduceTasks", value: "N", help: "reducers and part files (1); 0 skips the sort"},

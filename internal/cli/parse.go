@@ -52,13 +52,14 @@ func (t table) parse(uses []use) (values, error) {
 // A commandLine is a job's options, sorted by the step to which they belong.
 type commandLine struct {
 	table    table
+	asHadoop bool // a step has one mapper
 	shared   []use
 	steps    [][]use
 	warnings []string
 }
 
-func splitSteps(t table, uses []use) *commandLine {
-	c := &commandLine{table: t, steps: [][]use{nil}}
+func splitSteps(t table, uses []use, asHadoop bool) *commandLine {
+	c := &commandLine{table: t, asHadoop: asHadoop, steps: [][]use{nil}}
 	for _, u := range uses {
 		list := &c.steps[len(c.steps)-1]
 		if u.is(everyStep) {
@@ -67,7 +68,7 @@ func splitSteps(t table, uses []use) *commandLine {
 		switch {
 		case u.name == "then":
 			c.steps = append(c.steps, nil)
-		case u.is(repeats) || !has(*list, u.name):
+		case u.is(repeats) || !has(*list, u.name), u.name == "mapper" && !asHadoop && startsBranch(*list):
 			*list = append(*list, u)
 		case u.value != "":
 			warning := fmt.Sprintf("-%s is given more than once, and only the first counts; remove the others", u.name)
@@ -100,16 +101,18 @@ func (c *commandLine) request(shared values) (job.Request, error) {
 			return r, err
 		case len(uses) == 0 && len(c.steps) > 1:
 			return r, fmt.Errorf("step %d is empty: -then stands between the options of two steps", i+1)
-		case i > 0 && has(uses, "input"):
-			return r, fmt.Errorf("step %d has an -input, but reads what step %d writes; move it before the first -then", i+1, i)
 		case r.Output != "" && has(uses, "output"):
 			return r, errors.New("-output is given to two steps, but only the last step's output is kept; give it once")
 		}
-		r.Inputs = append(r.Inputs, v.all("input")...)
+		mappers, err := branches(uses, i > 0, c.asHadoop)
+		if err != nil {
+			return r, err
+		}
+		r.Inputs = append(r.Inputs, mappers[0].Inputs...)
 		r.Output = cmp.Or(r.Output, v.first("output"))
 		r.Steps = append(r.Steps, job.Step{
 			Generic: v.generic(), JobConf: v.all("jobconf"),
-			Mapper: v.first("mapper"), Combiner: v.first("combiner"), Reducer: v.first("reducer"), Partitioner: v.first("partitioner"),
+			Mapper: mappers[0].Mapper, OtherMappers: mappers[1:], Combiner: v.first("combiner"), Reducer: v.first("reducer"), Partitioner: v.first("partitioner"),
 			InputFormat: v.first("inputformat"), InputReader: v.first("inputreader"), OutputFormat: v.first("outputformat"),
 			Group: v.first("group"), Order: v.first("order"),
 			IO: v.first("io"), NumReduceTasks: v.first("numReduceTasks"), LazyOutput: v.Bool("lazyOutput"),

@@ -38,7 +38,7 @@ func (in *invocation) runJob(args []string) int {
 	case has(uses, "version"):
 		return in.print("gostream " + Version + "\n")
 	}
-	s, err := splitSteps(options, uses).settings(in.site)
+	s, err := splitSteps(options, uses, in.site.AsHadoop).settings(in.site)
 	s.options.Workflow.Stores.Embedded = in.embedded
 	if s.report != "" {
 		if err := cmp.Or(spareInputs(s.report, uses, s.options.Workflow), report.Check(s.report)); err != nil {

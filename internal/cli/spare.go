@@ -19,10 +19,7 @@ func spareInputs(report string, uses []use, w job.Workflow) error {
 	if err != nil {
 		return nil
 	}
-	var patterns []string
-	if len(w.Steps) > 0 {
-		patterns = slices.Clone(w.Steps[0].Inputs)
-	}
+	patterns := w.Inputs()
 	for _, u := range uses {
 		if slices.Contains([]string{"input", "file", "files", "cacheFile"}, u.name) {
 			for piece := range strings.SplitSeq(u.given, ",") {

@@ -79,7 +79,13 @@ func (f feed) Check(t *plan.Tasks) error {
 	if f.Role.Kind() == status.Map {
 		tasks, more = t.Shared.Maps, len(t.Input.Streams) > 0
 	}
-	if _, ok := t.Shared.Commands[f.Role]; !ok {
+	branch := 0
+	if maps := t.Maps(); f.Role == task.Mapper && maps.Count > 0 {
+		branch = maps.Task(0).Branch
+	} else if more {
+		branch = t.Input.Streams[0].Branch
+	}
+	if _, ok := t.Shared.For(branch).Commands[f.Role]; !ok {
 		return fmt.Errorf("-feed: no program is the %s", f.Role)
 	} else if f.task >= tasks && !more {
 		return fmt.Errorf("-feed: there are only %d %s tasks, numbered from 0", tasks, f.Role.Kind())

@@ -31,10 +31,9 @@ func Build(r Request) (Workflow, error) {
 		j.Values, j.Spread.Map, j.Spread.Reduce = r.Values, r.Spread.Map, j.Spread.Reduce || r.Spread.Reduce
 		j.CmdEnv = s.commandEnvironment(r.CmdEnv)
 		if i == 0 {
-			s.records(&j.Input, r)
-		} else if s.isGiven(inputDir) {
-			s.fail("%s adds inputs, which only the first step has", s.spelling(inputDir))
+			j.Branches[0].Inputs = r.Inputs
 		}
+		s.readsInputs(j, r)
 		if s.err != nil && len(r.Steps) > 1 {
 			return Workflow{}, fmt.Errorf("step %d: %w", i+1, s.err)
 		} else if s.err != nil {
@@ -55,8 +54,10 @@ func Build(r Request) (Workflow, error) {
 		return Workflow{}, err
 	}
 	w.Stores.DeepGlobs = !r.Site.AsHadoop
-	if w.Steps[0].Inputs, err = steps[0].inputs(r.Inputs, w.Stores); err != nil {
-		return Workflow{}, err
+	for i, s := range steps {
+		if err := s.resolveInputs(w.Steps[i], w.Stores); err != nil {
+			return Workflow{}, err
+		}
 	}
 	if w.Ship, err = shipments(r, steps, w.Stores); err != nil {
 		return Workflow{}, err
@@ -126,7 +127,7 @@ func (s *settings) policy(attempts, failures, speculative string) Policy {
 }
 
 func (s *settings) programs(j *Job, step Step) {
-	j.Mapper = program(cmp.Or(step.Mapper, s.word(mapperClass), defaultMapper(step)), stock.Mapper)
+	s.branches(j, step)
 	j.Reducer = Program{Class: stock.IdentityReducer}
 	if j.Reducers == 0 {
 		return
@@ -160,11 +161,8 @@ func (s *settings) commandEnvironment(given []string) []string {
 	return pairs
 }
 
-// inputs returns the paths and patterns in the -input values. As on Hadoop, they add to those of a property.
+// inputs returns the paths and patterns in the -input values.
 func (s *settings) inputs(values []string, where store.Config) ([]string, error) {
-	if s.word(inputDir) != "" {
-		values = append([]string{s.word(inputDir)}, values...)
-	}
 	stores := store.New(where)
 	defer stores.Close()
 	var inputs []string

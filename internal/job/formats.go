@@ -64,7 +64,7 @@ func (s *settings) inputFormat(step Step) format.Input {
 	return in
 }
 
-// records applies the options that concern the first step's input.
+// records applies the options that concern the files that -input names.
 func (s *settings) records(in *format.Input, r Request) {
 	kind, err := format.ParseRecordKind(r.Records)
 	if err != nil {

@@ -60,8 +60,11 @@ type Spread struct {
 // A Job is one step: a map and, usually, a reduce.
 type Job struct {
 	Name   string   // empty unless the user gave one
-	Inputs []string // one pattern each; nil after -then
+	Inputs []string // the patterns of all branches
 	Output string   // empty before -then
+
+	// Branches has one entry at least. Mapper and Input are those of the first, unless For has chosen another.
+	Branches []Branch
 
 	Mapper, Reducer Program // the identity classes where none was given
 	Combiner        Program // zero if there is none, the job is map-only, or the reducer is aggregate

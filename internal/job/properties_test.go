@@ -72,7 +72,7 @@ func TestPathProperties(t *testing.T) {
 	r.Inputs = []string{"in", "-", "file:/x"}
 	j := build(t, r).Steps[0]
 	equal(t, append(j.Inputs, j.Output), []string{"s3://b/w/old", "/abs", "s3://b/w/in", "-", "file:/x", "s3://b/w/out"})
-	wantRefused(t, request(Step{}, r.Steps[0]), "only the first step")
+	wantRefused(t, request(Step{}, r.Steps[0]), "only to the first step")
 }
 
 func TestTaskVariables(t *testing.T) {

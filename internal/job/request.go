@@ -6,7 +6,7 @@ import "gostream/sort"
 type Request struct {
 	Site    Site
 	Steps   []Step
-	Inputs  []string // of the first step
+	Inputs  []string // of the first step's Mapper
 	Header  bool     // the Inputs start with a header
 	Records string   // what a record of the Inputs is
 	Output  string   // of the last step
@@ -32,10 +32,19 @@ type Generic struct {
 	FS           string
 }
 
+// MapperOptions are a -mapper, which may be empty, and its -input values.
+type MapperOptions struct {
+	Inputs []string
+	Mapper string
+}
+
 // A Step holds the options that concern one step alone. An empty one was not given.
 type Step struct {
 	Generic
 	JobConf []string
+
+	// Mapper reads the request's Inputs, or the output of the step before. OtherMappers have inputs of their own.
+	OtherMappers []MapperOptions
 
 	Mapper, Combiner, Reducer, Partitioner string
 	InputFormat, InputReader, OutputFormat string

@@ -13,19 +13,8 @@ import (
 	"gostream/internal/record"
 )
 
-// defaultMapper is Hadoop's, which makes a line's offset its key. With a short form, which Hadoop lacks, the lines are meant.
-func defaultMapper(step Step) string {
-	if step.Group != "" || step.Order != "" || stock.Class(step.Reducer).IsBuiltIn() {
-		return "cat"
-	}
-	return string(stock.IdentityMapper)
-}
-
 // builtIns checks the uses of :sum and its like, and runs them on all cores.
 func (s *settings) builtIns(j *Job) {
-	if stock.Class(j.Mapper.Command).IsBuiltIn() {
-		s.fail("-mapper %s: this is a reducer", j.Mapper.Command)
-	}
 	for option, p := range map[string]Program{"-combiner": j.Combiner, "-reducer": j.Reducer} {
 		if strings.HasPrefix(p.Command, ":") && !strings.ContainsAny(p.Command, " /") && p.Command != ":" {
 			s.fail("%s %s: the built-in reducers are %s", option, p.Command, stock.BuiltInNames())
@@ -112,8 +101,8 @@ func (s *settings) checkLines(j *Job, option string) {
 	switch {
 	case j.Reducers == 0:
 		s.fail("%s needs the sort, which a job without reducers skips; leave out -reducer NONE or -numReduceTasks 0", option)
-	case j.Mapper.Class != "":
-		s.fail("%s works on the lines that a program prints, and the mapper %s is a class; use -mapper cat", option, j.Mapper.Class)
+	case j.ClassMapper() != "":
+		s.fail("%s works on the lines that a program prints, and the mapper %s is a class; use -mapper cat", option, j.ClassMapper())
 	case !isText(j.MapOut) || !isText(j.ReduceIn):
 		s.fail("%s works on lines of text, which %s rules out", option, cmp.Or(s.given[mapOutput], s.spelling(reduceInput)))
 	case s.isGiven(reduceInputSeparator) && !bytes.Equal(j.ReduceIn.Separator, j.MapOut.Separator):

@@ -11,7 +11,9 @@ func (t *Tasks) Maps() schedule.Batch {
 	if s := t.Stretches; s != nil {
 		return t.batch(status.Map, len(s.Direct), func(number int) task.Spec { return s.Direct[number] })
 	}
-	return t.batch(status.Map, len(t.Input.Splits), func(number int) task.Spec { return task.Spec{Split: t.Input.Splits[number]} })
+	return t.batch(status.Map, len(t.Input.Splits), func(number int) task.Spec {
+		return task.Spec{Split: t.Input.Splits[number], Branch: t.Input.Branch(number)}
+	})
 }
 
 // Reduces returns the reduce tasks.

@@ -72,7 +72,7 @@ func (p *Plan) checkCheckpointPlace(ctx context.Context, dir store.Path, target 
 			return fmt.Errorf("it lies in %s, which is shipped, so no two runs would match; choose a folder outside", source.Name)
 		}
 	}
-	for _, pattern := range p.jobs()[0].Inputs {
+	for _, pattern := range p.Options.Workflow.Inputs() {
 		if path, err := p.Stores.Parse(pattern); err != nil || !path.IsLocal() {
 			continue
 		}

@@ -3,6 +3,7 @@ package plan
 import (
 	"context"
 	"fmt"
+	"slices"
 	"unsafe"
 
 	"gostream/internal/codec"
@@ -11,8 +12,8 @@ import (
 	"gostream/internal/task"
 )
 
-// shareMemory cuts the first step's files into splits, and divides what those leave of the memory.
-func (p *Plan) shareMemory(ctx context.Context, files []store.Info) (err error) {
+// shareMemory cuts the user's files into splits, and divides what those leave of the memory.
+func (p *Plan) shareMemory(ctx context.Context, files []store.Info) error {
 	r := p.Options.Resources
 	var reading, writing int64
 	for _, file := range files {
@@ -27,23 +28,23 @@ func (p *Plan) shareMemory(ctx context.Context, files []store.Info) (err error) 
 
 	p.Budget = task.NewBudget(r)
 	p.Budget.LimitCodecs() // finding the cuts may take a decoder
-	if p.first, err = p.cut(ctx, p.jobs()[0], files); err != nil {
+	if err := p.cutInputs(ctx); err != nil {
 		return err
 	}
-	for _, note := range format.Notes(p.first.Splits) {
-		p.Options.Observer.Note(note)
+	maps := 0
+	for _, in := range slices.Concat(p.inputs...) {
+		r.PlanMemory, maps = r.PlanMemory+in.memory(), maps+len(in.splits)
 	}
-	r.PlanMemory = p.first.memory()
 	if p.Budget = task.NewBudget(r); p.Budget.Excess > 0 {
 		p.Options.Observer.Warn(fmt.Sprintf("the list of %d map tasks takes %dM more than -memory leaves for it; raise -memory by that much, or give fewer files",
-			len(p.first.Splits), p.Budget.Excess>>20+1))
+			maps, p.Budget.Excess>>20+1))
 	}
 	return nil
 }
 
 // memory estimates what the splits hold on to, with the room that the garbage collector needs beside them.
-func (in Input) memory() (bytes int64) {
-	for _, split := range in.Splits {
+func (in branchInput) memory() (bytes int64) {
+	for _, split := range in.splits {
 		bytes += int64(unsafe.Sizeof(split))
 		for _, piece := range split.Pieces {
 			bytes += int64(unsafe.Sizeof(format.Piece{})) + int64(len(piece.File.Path.Name)+len(piece.File.Version))

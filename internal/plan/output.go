@@ -17,7 +17,7 @@ type Output interface {
 
 // checkPaths looks at the output and then at the inputs, as Hadoop does.
 func (p *Plan) checkPaths(ctx context.Context) (out userOutput, inputs []store.Info, err error) {
-	first, last := p.jobs()[0], p.jobs()[len(p.jobs())-1]
+	last := p.jobs()[len(p.jobs())-1]
 	out.plan, p.Output = p, last.Output
 	if last.Output != "-" {
 		out.target = &commit.Target{Stores: p.Stores, Overwrite: p.Options.Overwrite}
@@ -30,12 +30,8 @@ func (p *Plan) checkPaths(ctx context.Context) (out userOutput, inputs []store.I
 			}
 		}
 	}
-	if inputs, err = first.Input.List(ctx, p.Stores, first.Inputs); err == nil && out.replaces {
+	if inputs, err = p.listInputs(ctx); err == nil && out.replaces {
 		err = out.target.Spare(inputs)
-	}
-	inputs, warning := first.Input.SkipOtherNames(inputs)
-	if warning != "" {
-		p.Options.Observer.Warn(warning)
 	}
 	return out, inputs, err
 }

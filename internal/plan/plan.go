@@ -62,7 +62,7 @@ type Plan struct {
 	Budget task.Budget // of this machine
 	Site   task.Site   // what a cluster's nodes are told
 
-	first   Input // of the first step
+	inputs  [][]branchInput // by step and branch; empty for the output of a step
 	cleanUp []func()
 }
 

@@ -32,23 +32,15 @@ func (p *Plan) findPrograms(ctx context.Context) (steps []task.Step, err error) 
 	var scripts, unshipped, notes []string
 	for i, j := range p.jobs() {
 		step := task.Step{Number: i + 1, Job: j, Layout: layout, Environ: os.Environ(), Details: details}
-		if j.Input.Header && j.Mapper.Class != "" {
-			// A class would pass each repeat on as data.
-			j.Input.Header = false
-			p.Options.Observer.Warn("-header does nothing without a program as -mapper, and each file's first line is an ordinary record; to drop it, use -mapper 'tail -n +2'")
-		}
-		if step.Commands, err = resolveAll(j, search); err == nil {
-			err = checkClasses(&step)
-		}
+		p.dropHeaderForClasses(j)
+		err := resolveStep(&step, search)
 		if err != nil && len(p.jobs()) > 1 {
 			return nil, fmt.Errorf("step %d: %w", i+1, err)
 		} else if err != nil {
 			return nil, err
 		}
-		for _, role := range task.Roles {
-			scripts = append(scripts, step.Commands[role].Scripts...)
-			unshipped = appendNew(unshipped, step.Commands[role].Unshipped)
-			notes = appendNew(notes, step.Commands[role].Notes)
+		for _, c := range slices.Concat(step.CommandsOf(status.Map), step.CommandsOf(status.Reduce)) {
+			scripts, unshipped, notes = append(scripts, c.Scripts...), appendNew(unshipped, c.Unshipped), appendNew(notes, c.Notes)
 		}
 		steps = append(steps, step)
 	}
@@ -59,6 +51,35 @@ func (p *Plan) findPrograms(ctx context.Context) (steps []task.Step, err error) 
 		p.Options.Observer.Note(note)
 	}
 	return steps, stage.AddScripts(p.LaunchDir, scripts, layout.Shipped)
+}
+
+// dropHeaderForClasses takes -header from the mappers that would pass each repeat on as data.
+func (p *Plan) dropHeaderForClasses(j *job.Job) {
+	for i := range j.Branches {
+		if b := &j.Branches[i]; b.Input.Header && b.Mapper.Class != "" {
+			b.Input.Header = false
+			p.Options.Observer.Warn("-header does nothing without a program as -mapper, and each file's first line is an ordinary record; to drop it, use -mapper 'tail -n +2'")
+		}
+	}
+	j.Input = j.Branches[0].Input
+}
+
+// resolveStep finds a step's programs, and checks its classes.
+func resolveStep(step *task.Step, search command.Search) error {
+	for branch := range step.Job.Branches {
+		commands, err := resolveAll(step.Job.For(branch), search)
+		if err != nil {
+			return err
+		} else if branch == 0 {
+			step.Commands = commands
+		} else {
+			step.OtherMappers = append(step.OtherMappers, commands[task.Mapper])
+		}
+		if err := checkClasses(step.For(branch)); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func appendNew(list, items []string) []string {

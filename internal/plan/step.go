@@ -4,10 +4,8 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
 
 	"gostream/internal/commit"
-	"gostream/internal/format"
 	"gostream/internal/hadoop/writable"
 	"gostream/internal/job"
 	"gostream/internal/schedule"
@@ -81,13 +79,6 @@ func (p *Plan) policy(asked job.Policy) schedule.Policy {
 	return policy
 }
 
-// An Input is what a step's maps read.
-type Input struct {
-	Splits  []format.Split // by task number
-	Streams []store.Info   // are cut into more splits as they arrive
-	Schema  writable.Schema
-}
-
 // Tasks is the rest of a step's plan.
 type Tasks struct {
 	Step      Step
@@ -101,19 +92,9 @@ type Tasks struct {
 // Tasks plans the tasks of a step for so many slots. The step before it, if there is one, must have published its output.
 func (p *Plan) Tasks(ctx context.Context, s Step, slots int) (t *Tasks, err error) {
 	shared, j := s.Shared, s.Shared.Job
-	t = &Tasks{Step: s, Shared: &shared, Input: p.first, NewShuffle: p.chooseShuffle(s, &shared)}
-	if shared.Number == 1 {
-		shared.Inputs = p.urls(j.Inputs)
-	} else {
-		dir := commit.InterimDir(p.interimOutput(shared.Number - 1).root)
-		files, err := j.Input.List(ctx, p.Stores, []string{"file:" + store.Escape(dir.Name)})
-		if err != nil {
-			return nil, fmt.Errorf("step %d: %w", shared.Number, err)
-		}
-		if t.Input, err = p.cut(ctx, j, files); err != nil {
-			return nil, err
-		}
-		shared.Inputs = []string{dir.String()}
+	t = &Tasks{Step: s, Shared: &shared, NewShuffle: p.chooseShuffle(s, &shared)}
+	if t.Input, shared.Inputs, err = p.stepInput(ctx, shared.Number, j); err != nil {
+		return nil, err
 	}
 	shared.Maps = len(t.Input.Splits) + len(t.Input.Streams)
 	if s.SpreadMaps {
@@ -126,46 +107,22 @@ func (p *Plan) Tasks(ctx context.Context, s Step, slots int) (t *Tasks, err erro
 			return nil, err
 		}
 	}
-	return t, planTypes(&shared, t.Input.Schema)
-}
-
-func (p *Plan) urls(patterns []string) []string {
-	urls := slices.Clone(patterns)
-	for i, pattern := range patterns {
-		if path, err := p.Stores.Parse(pattern); err == nil && pattern != "-" {
-			urls[i] = path.String()
-		}
-	}
-	return urls
-}
-
-// cut divides files into splits. It takes the slice over.
-func (p *Plan) cut(ctx context.Context, j *job.Job, files []store.Info) (in Input, err error) {
-	reader := p.Budget.Input(j)
-	if j.Reducers > 0 && j.Mapper.Class != "" {
-		if in.Schema, err = reader.Schema(ctx, p.Stores, files); err != nil {
-			return in, err
-		}
-	}
-	files = slices.DeleteFunc(files, func(file store.Info) bool {
-		if format.IsStream(file) {
-			in.Streams = append(in.Streams, file)
-		}
-		return format.IsStream(file)
-	})
-	if in.Splits, err = reader.Plan(ctx, p.Stores, files); err != nil {
-		return in, &PathError{err}
-	}
-	return in, nil
+	return t, planTypes(&shared, t.Input.Schemas)
 }
 
 // planTypes works out the types of the records on their way to the reducers.
-func planTypes(s *task.Step, read writable.Schema) (err error) {
+func planTypes(s *task.Step, read []writable.Schema) (err error) {
 	if s.Job.Reducers == 0 {
 		return nil
 	}
-	if s.Mapped, err = s.Emits(task.Mapper, read); err != nil {
-		return err
+	for branch, schema := range read {
+		mapped, err := s.For(branch).Emits(task.Mapper, schema)
+		if err != nil {
+			return err
+		} else if branch > 0 && mapped != s.Mapped {
+			return fmt.Errorf("one reducer cannot read both %v from the mapper %s and %v from %s", s.Mapped, s.Job.Mapper, mapped, s.Job.Branches[branch].Mapper)
+		}
+		s.Mapped = mapped
 	}
 	if s.Shuffled = s.Mapped; s.Job.Combiner.String() != "" {
 		s.Shuffled, err = s.Emits(task.Combiner, s.Mapped)

@@ -22,16 +22,21 @@ type Stretches struct {
 	Pieces []format.Piece // in the input's order, with a piece for each stream at the end
 	Period time.Duration  // see task.Stretch
 	// Direct are read by their mappers. Decoded lists the other pieces, which this process reads for theirs.
-	Direct  []task.Spec
-	Decoded []int
+	Direct   []task.Spec
+	Decoded  []int
+	branches []int32 // of each piece
 }
 
 // End is the position after all the input.
 func (s *Stretches) End() task.Position { return task.Position{Piece: len(s.Pieces)} }
 
-// Task returns the map task for the records between two positions.
+// Branch returns the branch whose mapper reads a piece.
+func (s *Stretches) Branch(piece int) int { return int(s.branches[piece]) }
+
+// Task returns the map task for the records between two positions of one branch.
 func (s *Stretches) Task(from, to task.Position) task.Spec {
 	return task.Spec{
+		Branch:  s.Branch(from.Piece),
 		Stretch: &task.Stretch{From: from, To: to, Period: s.Period},
 		Split:   format.Split{Pieces: s.Pieces[from.Piece : to.Piece+int(min(to.Offset, 1))]},
 	}
@@ -41,13 +46,13 @@ func (s *Stretches) Task(from, to task.Position) task.Spec {
 func (p *Plan) spreadsMaps(j *job.Job) bool {
 	var reason string
 	switch {
-	case !j.Spread.Map || j.Mapper.Command == "":
+	case !j.Spread.Map || j.ClassMapper() != "":
 		return false
 	case j.Reducers > 0 && j.Values != sort.ByValue:
 		reason = "-values orders records by the task that made them"
 	case j.MapPolicy.MaxFailedPercent > 0:
 		reason = "failures.maxpercent counts tasks"
-	case j.Input.Records == format.WholeFile:
+	case slices.ContainsFunc(j.Branches, func(b job.Branch) bool { return b.Input.Records == format.WholeFile }):
 		reason = "-records file gives each mapper one file"
 	default:
 		return true
@@ -77,10 +82,14 @@ func (p *Plan) stretch(ctx context.Context, step Step, in Input, slots int) (*St
 	s.Pieces = make([]format.Piece, 0, len(in.Splits)+len(in.Streams))
 	for _, i := range order {
 		s.Pieces = append(s.Pieces, in.Splits[i].Pieces...)
+		for range in.Splits[i].Pieces {
+			s.branches = append(s.branches, int32(in.Branch(int(i))))
+		}
 	}
 	files := len(s.Pieces)
 	for _, stream := range in.Streams {
-		s.Decoded, s.Pieces = append(s.Decoded, len(s.Pieces)), append(s.Pieces, format.StreamSplit(stream, nil).Pieces[0])
+		s.Decoded, s.Pieces = append(s.Decoded, len(s.Pieces)), append(s.Pieces, format.StreamSplit(stream.Info, nil).Pieces[0])
+		s.branches = append(s.branches, int32(stream.Branch))
 	}
 
 	oneFileAtATime := slices.ContainsFunc(s.Pieces[:files], func(other format.Piece) bool { return other.File.Path != s.Pieces[0].File.Path }) &&
@@ -96,14 +105,14 @@ func (p *Plan) stretch(ctx context.Context, step Step, in Input, slots int) (*St
 		first = end
 	}
 	for i, piece := range s.Pieces[:files] {
-		if oneFileAtATime && i > 0 && (piece.Start == 0 || piece.File.Path != s.Pieces[i-1].File.Path) {
+		if i > 0 && (s.branches[i] != s.branches[i-1] || oneFileAtATime && (piece.Start == 0 || piece.File.Path != s.Pieces[i-1].File.Path)) {
 			endDirect(i)
 		}
 		// Smaller ones are decoded by their own mappers, side by side.
 		if piece.Length*int64(slots) <= total+total/4 {
 			continue
 		}
-		if packed, err := p.Budget.Input(step.Shared.Job).IsPacked(ctx, p.Stores, piece); err != nil {
+		if packed, err := p.Budget.Input(step.Shared.Job.For(s.Branch(i))).IsPacked(ctx, p.Stores, piece); err != nil {
 			return nil, &PathError{err}
 		} else if packed {
 			endDirect(i)

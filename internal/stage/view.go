@@ -1,6 +1,7 @@
 package stage
 
 import (
+	"context"
 	"io/fs"
 	"maps"
 	"os"
@@ -26,6 +27,17 @@ type View struct {
 // Precedes reports whether the tasks of next may read what those of v leave, and so must wait for their end.
 func (v *View) Precedes(next named.Programs) bool {
 	return v.Layout.LaunchDir != "" && v.Names.MayWrite() && v.workspace.Scan(next).UsesFiles()
+}
+
+// Narrow returns the same files, but names only what some of the view's programs do.
+func (v *View) Narrow(ctx context.Context, p named.Programs) (*View, error) {
+	own, err := v.workspace.View(ctx, p)
+	if err != nil {
+		return nil, err
+	}
+	narrow := *v
+	narrow.Names, narrow.Named = own.Names, own.Named
+	return &narrow, nil
 }
 
 // Locate returns where the file or folder is that tasks know by a relative

@@ -22,6 +22,9 @@ import (
 // shorter, so that cores end together although some keys cost more, while each starts only three programs.
 var rangeRounds = []float64{0.6, 0.28, 0.12}
 
+// minClassRangeBytes is as much as a class reduces in the time that it takes to set up ranges.
+const minClassRangeBytes = 1 << 20
+
 // A spreadReduce runs one reduce attempt as a process for each range of its keys. The first range's output goes
 // straight to the part. That of each other waits in a file until the ranges before it are done.
 type spreadReduce struct {
@@ -78,6 +81,9 @@ func (s *spreadReduce) divide(ctx context.Context, whole func() (*sort.Merge, er
 	var shares []float64
 	for _, round := range rangeRounds {
 		shares = append(shares, slices.Repeat([]float64{round / float64(width)}, width)...)
+	}
+	if s.attempt.job.Reducer.Class != "" && records.Bytes() < minClassRangeBytes {
+		shares = []float64{1}
 	}
 	merges, err := records.Divide(ctx, shares, width, s.attempt.Step.SameGroup())
 	ranges := make([]*keyRange, len(merges))

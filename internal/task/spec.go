@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"sync/atomic"
 	"time"
 
@@ -51,24 +52,50 @@ type Step struct {
 	Number   int // from 1
 	Job      *job.Job
 	Commands map[Role]command.Command // for the roles that programs, not classes, play
-	Layout   stage.Layout
-	Mapped   writable.Schema // of the mapper's output, if there are reducers
-	Shuffled writable.Schema // the same after any combiner
-	Environ  []string        // as inherited
-	Details  bool            // results carry what a report shows
-	Tap      Tap
-	Maps     int
-	Inputs   []string
-	Output   string
+	// OtherMappers are those of the branches after the first; zero for a class. For picks one.
+	OtherMappers []command.Command
+	Branch       int // as For has chosen it
+	Layout       stage.Layout
+	Mapped       writable.Schema // of the mapper's output, if there are reducers
+	Shuffled     writable.Schema // the same after any combiner
+	Environ      []string        // as inherited
+	Details      bool            // results carry what a report shows
+	Tap          Tap
+	Maps         int
+	Inputs       []string
+	Output       string
+}
+
+// For returns the step as the map tasks of one of its job's branches see it.
+func (s *Step) For(branch int) *Step {
+	one := *s
+	one.Job, one.Branch, one.OtherMappers = s.Job.For(branch), branch, nil
+	if branch > 0 {
+		one.Commands = maps.Clone(s.Commands)
+		if one.Commands[Mapper] = s.OtherMappers[branch-1]; one.Job.Mapper.Class != "" {
+			delete(one.Commands, Mapper)
+		}
+	}
+	return &one
+}
+
+// CommandsOf returns the commands that tasks of one kind run, in the order in which records meet them.
+func (s *Step) CommandsOf(kind status.Kind) (commands []command.Command) {
+	for _, role := range Roles {
+		if role.Kind() == kind {
+			if commands = append(commands, s.Commands[role]); role == Mapper {
+				commands = append(commands, s.OtherMappers...)
+			}
+		}
+	}
+	return commands
 }
 
 // Programs returns what the tasks of one kind run.
 func (s *Step) Programs(kind status.Kind) (p named.Programs) {
-	for _, role := range Roles {
-		if role.Kind() == kind {
-			for _, stage := range s.Commands[role].Stages {
-				p.Commands = append(p.Commands, append([]string{stage.Path}, stage.Args[1:]...))
-			}
+	for _, c := range s.CommandsOf(kind) {
+		for _, stage := range c.Stages {
+			p.Commands = append(p.Commands, append([]string{stage.Path}, stage.Args[1:]...))
 		}
 	}
 	p.Environ, p.Given = s.Job.SharedEnviron(s.Environ, kind)
@@ -89,6 +116,7 @@ type Spec struct {
 
 	// The input is one of these, by the attempt's kind.
 	Split  format.Split
+	Branch int // of the job, to which Split belongs
 	Join   *shuffle.Join
 	Source shuffle.Source
 	// Stretch, unless nil, narrows Split under -spread map.

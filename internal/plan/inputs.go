@@ -1,0 +1,156 @@
+package plan
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"gostream/internal/commit"
+	"gostream/internal/format"
+	"gostream/internal/hadoop/writable"
+	"gostream/internal/job"
+	"gostream/internal/store"
+)
+
+// An Input is what a step's maps read: that of one branch after that of another.
+type Input struct {
+	Splits  []format.Split // by task number
+	Streams []Stream       // are cut into more splits as they arrive
+	// Schemas has the types that each branch reads, where a class needs them.
+	Schemas []writable.Schema
+	ends    []int // the task number after each branch's last split
+}
+
+// A Stream is an input that can be read only once.
+type Stream struct {
+	store.Info
+	Branch int
+}
+
+// Branch returns the branch of one of the Splits.
+func (in Input) Branch(number int) int {
+	branch, _ := slices.BinarySearch(in.ends, number+1)
+	return branch
+}
+
+// A branchInput is the input of one branch, which is first listed and then cut.
+type branchInput struct {
+	files  []store.Info // until it is cut; from then on only the streams
+	splits []format.Split
+	schema writable.Schema
+}
+
+// listInputs lists what the user has named for any step, and returns all those files.
+func (p *Plan) listInputs(ctx context.Context) (all []store.Info, err error) {
+	patterns := p.Options.Workflow.Inputs()
+	if first := slices.Index(patterns, "-"); first >= 0 && slices.Contains(patterns[first+1:], "-") {
+		return nil, errors.New("standard input can be read only once; give -input - once")
+	}
+	var faults []error
+	for _, j := range p.jobs() {
+		inputs := make([]branchInput, len(j.Branches))
+		for i, b := range j.Branches {
+			if b.Inputs == nil {
+				continue
+			}
+			files, err := b.Input.List(ctx, p.Stores, b.Inputs)
+			if inputs[i].files, faults = files, append(faults, err); all == nil {
+				all = slices.Clip(files) // there may be a million, so the usual single list is not copied
+			} else {
+				all = append(all, files...)
+			}
+		}
+		p.inputs = append(p.inputs, inputs)
+	}
+	return all, errors.Join(faults...)
+}
+
+// cutInputs cuts all that listInputs has found, and may reorder the list that it returned.
+func (p *Plan) cutInputs(ctx context.Context) error {
+	for step, j := range p.jobs() {
+		for i, b := range j.Branches {
+			if b.Inputs == nil {
+				continue
+			}
+			in, warning := &p.inputs[step][i], ""
+			if in.files, warning = b.Input.SkipOtherNames(in.files); warning != "" {
+				p.Options.Observer.Warn(warning)
+			}
+			if err := p.cut(ctx, j.For(i), in); err != nil {
+				return err
+			}
+			for _, note := range format.Notes(in.splits) {
+				p.Options.Observer.Note(note)
+			}
+		}
+	}
+	return nil
+}
+
+// cut divides the regular files into splits.
+func (p *Plan) cut(ctx context.Context, j *job.Job, in *branchInput) (err error) {
+	reader, files := p.Budget.Input(j), in.files
+	if j.Reducers > 0 && j.Mapper.Class != "" {
+		if in.schema, err = reader.Schema(ctx, p.Stores, files); err != nil {
+			return err
+		}
+	}
+	in.files = nil
+	files = slices.DeleteFunc(files, func(file store.Info) bool {
+		if format.IsStream(file) {
+			in.files = append(in.files, file)
+		}
+		return format.IsStream(file)
+	})
+	if in.splits, err = reader.Plan(ctx, p.Stores, files); err != nil {
+		return &PathError{err}
+	}
+	return nil
+}
+
+// stepInput joins the inputs of a step's branches, and returns their URLs. The step before it must have published its output.
+func (p *Plan) stepInput(ctx context.Context, number int, j *job.Job) (in Input, urls []string, err error) {
+	for i, b := range p.inputs[number-1] {
+		if j.Branches[i].Inputs == nil {
+			dir := commit.InterimDir(p.interimOutput(number - 1).root)
+			if b.files, err = j.Branches[i].Input.List(ctx, p.Stores, []string{store.Escape(dir.String())}); err != nil {
+				return in, nil, fmt.Errorf("step %d: %w", number, err)
+			}
+			if err = p.cut(ctx, j.For(i), &b); err != nil {
+				return in, nil, err
+			}
+			urls = append(urls, dir.String())
+		}
+		in.add(b)
+	}
+	if len(in.Splits) > format.MaxSplits {
+		return in, nil, &PathError{fmt.Errorf("the mappers' inputs together need more than %d map tasks; raise the split size", format.MaxSplits)}
+	}
+	return in, append(urls, p.urls(j.Inputs)...), nil
+}
+
+func (in *Input) add(b branchInput) {
+	if before := len(in.Splits); before == 0 {
+		in.Splits = slices.Clip(b.splits)
+	} else {
+		for _, split := range b.splits {
+			split.Order += before
+			in.Splits = append(in.Splits, split)
+		}
+	}
+	for _, stream := range b.files {
+		in.Streams = append(in.Streams, Stream{stream, len(in.ends)})
+	}
+	in.Schemas, in.ends = append(in.Schemas, b.schema), append(in.ends, len(in.Splits))
+}
+
+func (p *Plan) urls(patterns []string) []string {
+	urls := slices.Clone(patterns)
+	for i, pattern := range patterns {
+		if path, err := p.Stores.Parse(pattern); err == nil && pattern != "-" {
+			urls[i] = path.String()
+		}
+	}
+	return urls
+}

@@ -67,6 +67,7 @@ func (s *stepRun) publish(ctx context.Context) error {
 	if err := s.output.Publish(ctx, shared.Job.MarkSuccess); err != nil {
 		return err
 	}
+	s.filesLeft += delivery.Files()
 	return delivery.Commit()
 }
 
@@ -109,5 +110,6 @@ func (s *stepRun) addFile(ctx context.Context, local, name string) error {
 	if err := s.output.Add(ctx, local, name); err != nil {
 		return fmt.Errorf("add %s to the output: %w", name, err)
 	}
+	s.filesLeft++
 	return nil
 }

@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"sync/atomic"
 	"time"
 
 	"gostream/internal/commit"
@@ -32,11 +33,13 @@ type stepRun struct {
 	stdout    *stdout
 	setback   func(*schedule.AttemptError)
 
-	started    time.Time
-	cpuAtStart time.Duration
-	sorted     bool // the reducers' input is ready
-	results    *results
-	notes      []string // for the summary
+	started      time.Time
+	cpuAtStart   time.Duration
+	sorted       bool // the reducers' input is ready
+	results      *results
+	inputRecords atomic.Int64 // see status.Step
+	filesLeft    int
+	notes        []string // for the summary
 }
 
 func newStepRun(p *plan.Plan, tasks *plan.Tasks, executor schedule.Executor, files *taskFiles, output commit.Output, stdout *stdout) *stepRun {
@@ -171,6 +174,9 @@ func (s *stepRun) Commit(ctx context.Context, spec task.Spec, result *task.Resul
 	}
 	if err != nil || result == nil {
 		return nil, err
+	}
+	if s.tasks.Shared.Job.Branches[spec.Branch].Inputs != nil {
+		s.inputRecords.Add(result.Counters[status.MapInputRecords])
 	}
 	return join, s.results.add(spec.Attempt, result)
 }

@@ -32,6 +32,7 @@ func (s *stepRun) summarize(ctx context.Context, err error, summary *status.Summ
 	step := status.Step{
 		JobID: s.tasks.Step.JobID, Name: j.Name, Mapper: j.Mappers(), Combiner: j.Combiner.String(),
 		State: status.Succeeded, Started: s.started, Ended: time.Now(), Maps: s.scheduler.Totals(status.Map).Tasks, Reduces: j.Reducers,
+		InputRecords: s.inputRecords.Load(), Files: s.filesLeft,
 		Attempts: s.scheduler.Records(), Counters: s.results.counters, HeavyKeys: s.results.heavyKeys, OwnCPU: ownCPU() - s.cpuAtStart,
 	}
 	if j.Reducers > 0 {

@@ -73,7 +73,10 @@ func (in *invocation) work() int {
 
 func (in *invocation) refuseJob(err error) int {
 	code := in.fail(exitFailure, "%v", err)
-	fmt.Fprint(in.stderr, "Try -help for more information\nStreaming Command Failed!\n")
+	fmt.Fprintln(in.stderr, "Try -help for more information")
+	if in.site.AsHadoop || !isTerminal(in.stderr) {
+		fmt.Fprintln(in.stderr, "Streaming Command Failed!")
+	}
 	return code
 }
 

@@ -153,6 +153,16 @@ func draft(from, to string, replaces bool) error {
 	return errors.Join(f.Sync(), f.Close())
 }
 
+// Files returns how many files the launch directory is to receive.
+func (d *Delivery) Files() (n int) {
+	for _, r := range d.ready {
+		if r.Kind == Written {
+			n++
+		}
+	}
+	return n
+}
+
 // Commit makes the changes in the launch directory.
 func (d *Delivery) Commit() error {
 	w := d.w

@@ -49,6 +49,9 @@ var builtIn = []Counter{
 	ReduceInputGroups, ReduceInputRecords, ReduceOutputRecords, SpilledRecords,
 }
 
+// IsBuiltIn reports whether gostream keeps the counter, and no program.
+func (c Counter) IsBuiltIn() bool { return c.Group == own || slices.Contains(builtIn, c) }
+
 // Add adds other to c, and fails if that makes too many.
 func (c Counters) Add(other Counters) error {
 	for name, n := range other {

@@ -95,6 +95,8 @@ type Step struct {
 	State                     State
 	Started, Ended            time.Time
 	Maps, Reduces             int
+	InputRecords              int64 // read from -input, and not from the step before
+	Files                     int   // that tasks left in the output or the launch directory
 	Attempts                  []AttemptRecord
 	Counters                  Counters
 	HeavyKeys                 []KeyCount    // most records first; kept for reports only

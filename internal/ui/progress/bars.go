@@ -45,6 +45,16 @@ func (b *board) rows(p status.Progress, now time.Time, colors palette, width, he
 		count := fmt.Sprintf("%*s", 2*digits+1, fmt.Sprintf("%d/%d", phase.Done, phase.Tasks))
 		return speed.bar(label, count, phase, now).row(colors, width)
 	}
+	if height == 1 {
+		step := ""
+		if p.Steps > 1 {
+			step = fmt.Sprintf("step %d of %d: ", p.Step, p.Steps)
+		}
+		if p.Reduce.Tasks > 0 && p.Map.Done == p.Map.Tasks && !p.Map.Unbounded {
+			return []string{phase(step+"reduce", p.Reduce, &b.reduces)}
+		}
+		return []string{phase(step+"map   ", p.Map, &b.maps)}
+	}
 	rows := []string{colors.paint(bold, fit(title, width)), phase("map   ", p.Map, &b.maps)}
 	if p.Reduce.Tasks > 0 {
 		rows = append(rows, phase("reduce", p.Reduce, &b.reduces))

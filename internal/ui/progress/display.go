@@ -51,6 +51,9 @@ func New(stderr io.Writer, style Style) *Display {
 	return &Display{style: style, screen: s, stopWatch: func() {}}
 }
 
+// isBrief reports whether a person is reading, who needs none of the lines that scripts look for in Hadoop's log.
+func (d *Display) isBrief() bool { return d.screen.isTerminal && d.style != Hadoop }
+
 // Watch shows what poll returns until Stop or Finish. A short job ends before the first poll.
 func (d *Display) Watch(poll func() status.Progress) {
 	var stop func()
@@ -60,7 +63,7 @@ func (d *Display) Watch(poll func() status.Progress) {
 	case Terminal:
 		var b board
 		stop = d.screen.animate(func(width, height int) []string {
-			return b.rows(poll(), time.Now(), d.screen.palette, width, height)
+			return b.rows(poll(), time.Now(), d.screen.framePalette(), width, height)
 		})
 	default:
 		stop = repeat(plainInterval, plainInterval, func() {
@@ -103,19 +106,20 @@ func (d *Display) StepStarted(_ int, jobID string) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	d.percentages = ""
-	if d.style == Plain || d.style == Hadoop {
+	if d.style == Plain && !d.isBrief() || d.style == Hadoop {
 		d.screen.print(d.entry(info, jobLogger, "Running job: "+jobID))
 	}
 }
 
-// Stderr passes on a program's lines: unchanged to a file or pipe, inert to a terminal or a client of Hadoop.
+// Stderr passes on a program's lines: unchanged to a file or pipe; inert, and with their task, to a terminal or a client of Hadoop.
 func (d *Display) Stderr(attempt status.Attempt, lines []byte) {
 	switch {
 	case len(lines) == 0:
 	case d.style == Hadoop:
 		d.screen.print(programLog(attempt, lines))
 	case d.screen.isTerminal:
-		d.screen.print(InertLines(string(lines)) + "\n")
+		task := d.screen.paint(dim, Inert(attempt.String())+":") + " "
+		d.screen.print(task + strings.ReplaceAll(InertLines(string(lines)), "\n", "\n"+task) + "\n")
 	default:
 		d.screen.print(strings.TrimSuffix(string(lines), "\n") + "\n")
 	}

@@ -67,6 +67,12 @@ Output directory: hdfs:///out
 gostream: 1,500 records in, 1 record out; 3 maps and 1 reduce in 1.2s
 gostream: 2 tasks were reused
 `
+	briefEnd = `G: HTTP error: 404=0
+G: a=-4
+G: b\x1b=2
+gostream: 1,500 records in, 1 record out; 3 maps and 1 reduce in 1.2s
+gostream: 2 tasks were reused
+`
 	plainFailure = `gostream: map task 3 on n2 failed 2 times
   mapper: python3 m.py
   input: file:/a\nb:0+9
@@ -182,7 +188,7 @@ func TestShortJobDrawsNothingAndNeverWaits(t *testing.T) {
 		d, start := &Display{style: Terminal, screen: fakeTerminal(&out)}, time.Now()
 		d.Watch(running)
 		d.Finish(succeededJob())
-		if waited := time.Since(start); waited != 0 || !strings.HasPrefix(out.String(), "Counters: 5\n") {
+		if waited := time.Since(start); waited != 0 || out.String() != briefEnd {
 			t.Errorf("waited %v and wrote %q", waited, out.String())
 		}
 	})
@@ -195,7 +201,7 @@ func TestLinesPassAboveTheBars(t *testing.T) {
 		d.Watch(running)
 		for i := range 100 {
 			d.Stderr(attempt, fmt.Appendf(nil, "line %d\x1b[A\n", i))
-			fmt.Fprintf(&want, "line %d\\x1b[A\n", i)
+			fmt.Fprintf(&want, "map task 3 on n2: line %d\\x1b[A\n", i)
 			time.Sleep(30 * time.Millisecond)
 		}
 		fmt.Fprint(d.Stdout(&out), "record\n")
@@ -207,6 +213,29 @@ func TestLinesPassAboveTheBars(t *testing.T) {
 		}
 		if diff := cmp.Diff(want.String()+"record\n", erasedFrame.ReplaceAllString(out.String(), "")); diff != "" {
 			t.Error(diff)
+		}
+	})
+}
+
+func TestNotebookGetsOneRowAndNoCursorMoves(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var out strings.Builder
+		d := &Display{style: Terminal, screen: fakeTerminal(&out)}
+		d.screen.oneRow = true
+		d.Watch(running)
+		time.Sleep(time.Second)
+		d.Stderr(attempt, []byte("a\nb\n"))
+		d.Finish(succeededJob())
+		var shown strings.Builder
+		for line := range strings.Lines(out.String()) {
+			var row string
+			for text := range strings.SplitSeq(strings.TrimSuffix(line, "\n"), "\r") {
+				row = text + row[min(len(text), len(row)):]
+			}
+			shown.WriteString(strings.TrimRight(row, " ") + "\n")
+		}
+		if want := "map task 3 on n2: a\nmap task 3 on n2: b\n" + briefEnd; shown.String() != want || !strings.Contains(out.String(), " 50%") {
+			t.Errorf("a notebook shows %q of %q", shown.String(), out.String())
 		}
 	})
 }

@@ -17,17 +17,18 @@ func (d *Display) Finish(s status.Summary) {
 		d.screen.print(d.failed(s, started))
 	case d.style == Quiet:
 		d.screen.print(d.notes(s))
-	case len(started) > 0:
-		if d.style != Terminal {
-			d.showPercentages(1, float64(min(started[len(started)-1].Reduces, 1)))
-		}
+	case len(started) == 0:
+	case d.isBrief():
+		d.screen.print(d.ownCounters(started) + d.remark(info, d.screen.paint(green, totals(s, started))) + d.notes(s))
+	default:
+		d.showPercentages(1, float64(min(started[len(started)-1].Reduces, 1)))
 		d.screen.print(d.succeeded(s, started))
 	}
 }
 
 func (d *Display) succeeded(s status.Summary, steps []status.Step) string {
 	text := d.counters(steps)
-	text += d.entry(info, jobLogger, d.screen.paint(green, "Job "+steps[len(steps)-1].JobID+" completed successfully"))
+	text += d.entry(info, jobLogger, "Job "+steps[len(steps)-1].JobID+" completed successfully")
 	if s.Output != "-" {
 		text += d.entry(info, streamLogger, "Output directory: "+Inert(s.Output))
 	}
@@ -46,6 +47,9 @@ func (d *Display) failed(s status.Summary, steps []status.Step) string {
 	if s.Failure != nil {
 		text += d.explain(*s.Failure)
 	}
+	if d.isBrief() {
+		return text
+	}
 	return text + d.entry(failure, streamLogger, "Job not successful!") + "Streaming Command Failed!\n"
 }
 
@@ -58,17 +62,22 @@ func (d *Display) notes(s status.Summary) string {
 }
 
 func totals(s status.Summary, steps []status.Step) string {
-	maps, reduces := 0, 0
+	maps, reduces, files := 0, 0, 0
 	for _, step := range steps {
 		maps += step.Maps
 		reduces += step.Reduces
+		files += step.Files
 	}
 	in, out := Records(steps)
-	return fmt.Sprintf("%s in, %s out; %s and %s in %s", Count(in, "record"), Count(out, "record"),
+	written := Count(out, "record")
+	if out == 0 && files > 0 {
+		written = Count(files, "file")
+	}
+	return fmt.Sprintf("%s in, %s out; %s and %s in %s", Count(in, "record"), written,
 		Count(maps, "map"), Count(reduces, "reduce"), Duration(s.Ended.Sub(s.Started)))
 }
 
-// Records tells how many records the first of steps read, and how many the last wrote.
+// Records tells how many records steps read from the user's inputs, and how many the last wrote.
 func Records(steps []status.Step) (in, out int64) {
 	if len(steps) == 0 {
 		return 0, 0
@@ -77,7 +86,25 @@ func Records(steps []status.Step) (in, out int64) {
 	if last.Reduces == 0 {
 		written = status.MapOutputRecords
 	}
-	return steps[0].Counters[status.MapInputRecords], last.Counters[written]
+	for _, step := range steps[1:] {
+		in += step.InputRecords
+	}
+	return in + steps[0].Counters[status.MapInputRecords], last.Counters[written]
+}
+
+// ownCounters writes a line for each counter of the user's programs.
+func (d *Display) ownCounters(steps []status.Step) string {
+	var text strings.Builder
+	for i, step := range steps {
+		label := ""
+		if len(steps) > 1 {
+			label = fmt.Sprintf("step %d: ", i+1)
+		}
+		for _, name := range slices.DeleteFunc(step.Counters.Names(), status.Counter.IsBuiltIn) {
+			fmt.Fprintf(&text, "%s %s=%d\n", d.screen.paint(dim, label+Inert(name.Group)+":"), Inert(name.Name), step.Counters[name])
+		}
+	}
+	return text.String()
 }
 
 // counters writes Hadoop's counter block for each step.
@@ -85,7 +112,7 @@ func (d *Display) counters(steps []status.Step) string {
 	var text strings.Builder
 	for i, step := range steps {
 		if len(steps) > 1 {
-			text.WriteString(d.entry(info, jobLogger, d.screen.paint(bold, fmt.Sprintf("Step %d of %d: %s", i+1, len(steps), step.JobID))))
+			text.WriteString(d.entry(info, jobLogger, fmt.Sprintf("Step %d of %d: %s", i+1, len(steps), step.JobID)))
 		}
 		text.WriteString(d.entry(info, jobLogger, fmt.Sprintf("Counters: %d", len(step.Counters))))
 		text.WriteString(d.counterLines(step.Counters))

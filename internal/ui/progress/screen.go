@@ -27,6 +27,8 @@ const (
 type screen struct {
 	out                   io.Writer
 	isTerminal, canRedraw bool
+	// oneRow means that a frame can only be one row without colours, which blank erases.
+	oneRow bool
 	palette
 	size         func() (width, height int)
 	inBackground func() bool
@@ -44,6 +46,7 @@ func newScreen(out io.Writer) *screen {
 	}
 	s.isTerminal = true
 	s.canRedraw = os.Getenv("TERM") != "dumb"
+	s.oneRow = inNotebook()
 	s.colored = s.canRedraw && os.Getenv("NO_COLOR") == ""
 	s.size = func() (int, int) {
 		// A pseudo-terminal whose size nobody set has none.
@@ -86,7 +89,9 @@ func (s *screen) retire() {
 }
 
 func (s *screen) write(lines, frame string) {
-	if s.frame != "" {
+	if s.frame != "" && s.oneRow {
+		lines = blank(s.frame) + lines
+	} else if s.frame != "" {
 		lines = eraseBelow + lines
 	}
 	if s.frame = frame; frame != "" {
@@ -98,6 +103,9 @@ func (s *screen) write(lines, frame string) {
 	}
 }
 
+// framePalette paints the rows of a frame.
+func (s *screen) framePalette() palette { return palette{s.colored && !s.oneRow} }
+
 // animate keeps drawing rows until stop, which also removes them.
 func (s *screen) animate(rows func(width, height int) []string) (stop func()) {
 	stopDrawing := repeat(firstFrame, frameInterval, func() {
@@ -107,6 +115,9 @@ func (s *screen) animate(rows func(width, height int) []string) (stop func()) {
 			return
 		}
 		width, height := s.size()
+		if s.oneRow {
+			height = 1
+		}
 		// Writing in the last column makes some terminals wrap.
 		s.draw(rows(width-1, height))
 	})

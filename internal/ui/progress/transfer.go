@@ -34,7 +34,7 @@ func newTransfer(s *screen, name string, size int64) *Transfer {
 			phase.Fraction = float64(phase.Bytes) / float64(size)
 			total = "of " + humanize.Bytes(uint64(size))
 		}
-		return []string{speed.bar(fit(name, width/3), total, phase, time.Now()).row(s.palette, width)}
+		return []string{speed.bar(fit(name, width/3), total, phase, time.Now()).row(s.framePalette(), width)}
 	})
 	return t
 }

@@ -106,6 +106,11 @@ func (c *collector) compare(f *folder) error {
 			return err
 		}
 	}
+	for name, before := range f.plan.shared {
+		if now, err := os.Stat(f.plan.files[name].Source); err != nil || !sameContent(now, before) {
+			return cmp.Or(err, sharedFileError(filepath.Join(f.plan.path, name)))
+		}
+	}
 	for name, e := range f.plan.files {
 		if local := filepath.Join(f.path, name); !replaced[name] && !untouched(local, f.files[name]) {
 			if err := c.changedFile(local, filepath.Join(f.plan.path, name), e, f.files[name]); err != nil {
@@ -220,11 +225,8 @@ func (c *collector) changedFile(local, path string, e entry, stamped fs.FileInfo
 	switch inPlace := err == nil && os.SameFile(now, stamped); {
 	case err != nil:
 		return err
-	case e.Kind == sharedEntry && stamped.Mode().IsRegular() && isSameFile(local, e.Source):
-		if sameContent(now, stamped) {
-			return nil
-		}
-		return sharedFileError(path)
+	case e.Kind == sharedEntry && inPlace: // only its mode
+		return nil
 	case !now.Mode().IsRegular() || !c.keeps():
 		return c.newEntry(local, path, false)
 	case inPlace && !e.ByOption && now.Size() > stamped.Size() && c.dir.contents.manifest.Writes.IsLog(path, stamped.Size() == 0):

@@ -3,6 +3,7 @@ package stage
 import (
 	"errors"
 	"io/fs"
+	"os"
 	"path/filepath"
 	"strings"
 	"syscall"
@@ -25,6 +26,7 @@ type plan struct {
 	files   map[string]entry // copies and shared files, by name, with an absolute Source
 	links   map[string]plannedLink
 	folders map[string]*plan
+	shared  map[string]fs.FileInfo // the sources of the shared files, as they must stay
 }
 
 type plannedLink struct {
@@ -34,7 +36,7 @@ type plannedLink struct {
 }
 
 func newPlan(path string, mode fs.FileMode) *plan {
-	return &plan{path: path, mode: mode, files: map[string]entry{}, links: map[string]plannedLink{}, folders: map[string]*plan{}}
+	return &plan{path: path, mode: mode, files: map[string]entry{}, links: map[string]plannedLink{}, folders: map[string]*plan{}, shared: map[string]fs.FileInfo{}}
 }
 
 // plan returns the highest folder.
@@ -63,6 +65,12 @@ func (l Layout) plan(m *manifest) (*plan, error) {
 		case e.Kind == copyEntry, e.Kind == sharedEntry:
 			e.Source = source
 			parent.files[name] = e
+			if e.Kind == sharedEntry {
+				info, err := os.Stat(source)
+				if parent.shared[name] = info; err != nil {
+					return nil, err
+				}
+			}
 		case e.Kind == symlinkEntry:
 			parent.links[name] = plannedLink{target: e.Source}
 		case e.Kind == linkEntry && l.LaunchDir != "":

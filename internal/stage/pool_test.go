@@ -218,6 +218,15 @@ func TestFileTooLargeToKeepApart(t *testing.T) {
 	}
 }
 
+func TestWriteToASharedFileFailsTheTask(t *testing.T) {
+	j := newJob(t, tree{"big": strings.Repeat("x", largestPlainCopy+1)})
+	d := acquire(t, NewPool(j.view("cat big").Layout, t.TempDir()))
+	sh(t, d.Work, "echo >big")
+	_, err := d.Release(t.TempDir())
+	wantError(t, err, "big was rewritten")
+	sh(t, j.launch, "grep -q x big")
+}
+
 func TestSnapshotServesWithoutTheLaunchDirectory(t *testing.T) {
 	j := newJob(t, tree{"../data/stop": "stop"})
 	const script = "cat side table ../data/stop >all"

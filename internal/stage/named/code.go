@@ -1,6 +1,7 @@
 package named
 
 import (
+	"path/filepath"
 	"strings"
 )
 
@@ -126,12 +127,12 @@ func (r *codeReader) callUse(opener int) Use {
 	switch name := r.at(opener - 1).text; {
 	case oneOf(name, opens), name == "fopen":
 		return r.mode(opener)
-	case oneOf(name, logsTo), name == "basicConfig", strings.HasPrefix(name, "appendFile"):
+	case strings.HasSuffix(name, "FileHandler"), name == "basicConfig", strings.HasPrefix(name, "appendFile"):
 		if r.mode(opener) == Write {
 			return Write
 		}
 		return Append
-	case oneOf(name, creates), oneOf(name, " to_csv savefig writeFileSync "), name == "remove" && r.is(opener-3, "os"):
+	case oneOf(name, creates), name == "remove" && r.is(opener-3, "os"):
 		return Write
 	case oneOf(name, changes), name == "replace" && r.is(opener-3, "os"):
 		return Read | Write
@@ -188,6 +189,12 @@ func (r *codeReader) literal(i int) {
 		text = strings.TrimLeft(text, "> ")
 	}
 	r.variable(text, use)
+	if _, field, found := strings.Cut(text, "{"); found && r.lang == python && strings.ContainsAny(field, "([") {
+		r.scan(field, python) // the expressions of an f-string
+	}
+	if r.is(i-2, "chdir", "(") && r.isKnownName(i) {
+		r.visited = append(r.visited, filepath.Clean(text))
+	}
 	if r.runsShell || r.lang == awk && (r.is(i+1, "|") || r.is(i-1, "|")) {
 		r.commandLine(i)
 	}
@@ -251,6 +258,8 @@ func (r *codeReader) identifier(i int) {
 		r.environment(i)
 	case r.is(i+1, "(") && r.callUse(i+1) != 0:
 		r.call(i + 1)
+	case oneOf(name, opens): // as in map(open, names)
+		r.Computed |= Read | Write
 	}
 }
 

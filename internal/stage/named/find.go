@@ -98,6 +98,8 @@ type script struct {
 	modules   []string
 	// climbs counts the words, such as dirname, each of which may lead one folder up from the script.
 	climbs         int
+	locatesItself  bool
+	visited        []string // the folders that it makes its working directory
 	changesSysPath bool
 	depth          int // of texts within texts
 
@@ -156,6 +158,8 @@ func (s *script) addWords(text string) {
 		switch w {
 		case "dirname", "parent", "pardir":
 			s.climbs++
+		case "__file__", "argv", "BASH_SOURCE", "0":
+			s.locatesItself = true
 		case "parents":
 			s.climbs += 4
 		}
@@ -190,21 +194,25 @@ func (s *script) finish() {
 	for _, a := range s.assigned {
 		s.retire(a)
 	}
-	// A name may be meant from the working directory, from the script's folder, or from one above that.
-	bases := []string{".", s.dir}
+	// A name may be meant from the working directory, from the script's folder, from one above that, or from one that it enters.
+	bases := []string{"."}
+	if s.locatesItself || s.climbs > 0 || s.extension != "" {
+		bases = append(bases, s.dir)
+	}
 	for range min(s.climbs, 8) - 1 {
 		bases = append(bases, filepath.Join(bases[len(bases)-1], ".."))
 	}
 	s.climb(bases[len(bases)-1])
+	bases = slices.Compact(append(bases, s.visited[:min(len(s.visited), 8)]...))
 	var paths []string
 	for _, name := range slices.Sorted(maps.Keys(s.names)) {
-		paths = append(paths, s.resolve(name, s.names[name], slices.Compact(bases))...)
+		paths = append(paths, s.resolve(name, s.names[name], bases)...)
 	}
 	if s.changesSysPath {
 		s.moduleDirs = slices.Concat(s.moduleDirs, bases, slices.DeleteFunc(slices.Clone(paths), func(p string) bool { return !s.isFolder(p) }))
 	}
 	for _, name := range slices.Sorted(maps.Keys(s.programs)) {
-		for _, path := range s.resolve(name, Read, slices.Compact(bases)) {
+		for _, path := range s.resolve(name, Read, bases) {
 			s.follow(path, s.programs[name], true)
 		}
 	}

@@ -76,13 +76,12 @@ func isPlainModule(name string) bool {
 		" random re signal statistics string struct sys textwrap time typing unicodedata urllib zlib ")
 }
 
-// Python's calls that take a file's name, by what they do with it.
+// Calls that take a file's name, by what they do with it.
 const (
 	opens     = " open GzipFile FileIO "
-	logsTo    = " FileHandler "
 	examines  = " exists lexists isfile isdir getsize getmtime stat access Path read_text read_bytes is_file is_dir chdir readlink "
 	listing   = " listdir scandir walk glob iglob rglob iterdir "
-	creates   = " mkdir makedirs write_text write_bytes touch unlink rmdir "
+	creates   = " mkdir makedirs write_text write_bytes touch unlink rmdir urlretrieve to_csv to_parquet to_pickle save savez savetxt savefig save_model writeFileSync "
 	changes   = " rename renames chmod symlink link truncate "
 	runsShell = " system popen subprocess execv execvp execl execlp spawnv __import__ "
 )

@@ -117,6 +117,9 @@ func (w Writes) IsLog(path string, beganEmpty bool) bool {
 			}
 		}
 	}
+	if use == 0 { // the program may have put a folder before the name
+		use = w.Paths[filepath.Base(path)]
+	}
 	switch {
 	case use != 0:
 		return use == Append || use&Append != 0 && !beganEmpty

@@ -41,6 +41,8 @@ func TestUses(t *testing.T) {
 		{"m.py", "open(os.environ['LOG'], 'a'); os.getenv('TABLE'); logging.basicConfig(filename='l')", map[string]Use{"run.txt": Append, "/data/my table": Read, "l": Append}},
 		{"m.py", "Path(__file__).parent.parent / 'data' / 'stop'\nos.path.join(d, '..', 'x')", map[string]Use{"../data/stop": Read, "../x": Read}},
 		{"m.py", "import subprocess\nsubprocess.run('sort > t', shell=True)", map[string]Use{"t": Write}},
+		{"m.py", "os.chdir('..')\nopen('t', 'w')\nprint(f\"{os.environ['TABLE']}\")", map[string]Use{"../t": Write, "/data/my table": Read}},
+		{"job/m.sh", "cd work; cat >t", map[string]Use{"work/t": Write, "job/t": 0}},
 		{"m.pl", `open(F, ">>log"); open(my $f, '>', "o"); use My::Util;`, map[string]Use{"log": Append, "o": Write, "My/Util.pm": Read}},
 	} {
 		s := find(t, "./"+c.file, map[string]string{c.file: c.text})
@@ -77,6 +79,7 @@ func TestWhatProgramsMayDo(t *testing.T) {
 		"m.py:open('a', 'w')":                                                             "files write",
 		"m.py:open(input())":                                                              "files open",
 		"m.py:import os\nos.listdir()":                                                    "files open",
+		"m.py:list(map(open, names))":                                                     "files write open",
 		"m.py:import pandas":                                                              "files write open",
 		"m.sh:while read l; do echo \"$l\" >&2; done 2>/dev/null | tr a b":                "",
 		"m.sh:tee \"$mapreduce_task_output_dir/x\" | awk '$1 > 2 { print $1 }'":           "",

@@ -243,7 +243,9 @@ func (s *script) command(words []word, input string) {
 			args = args[:len(args)-1]
 		}
 	case oneOf(name, onlyReads):
-		if name == "ls" || name == "find" || name == "du" {
+		if name == "cd" && len(args) > 0 && !args[0].computed() {
+			s.visited = append(s.visited, filepath.Clean(args[0].text))
+		} else if name == "ls" || name == "find" || name == "du" {
 			operand := slices.IndexFunc(args, func(w word) bool { return !strings.HasPrefix(w.text, "-") })
 			s.Lists = s.Lists || operand < 0 || filepath.Clean(args[operand].text) == "." || name == "find" && operand > 0
 			s.Opaque = s.Opaque || hasOption("-exec", "-delete")

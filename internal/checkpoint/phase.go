@@ -110,7 +110,7 @@ func (p *phase) addShipped(ctx context.Context) {
 func (p *phase) addNamed(ctx context.Context) {
 	names := p.view.Names
 	for path, use := range p.view.Named {
-		if use&named.Read != 0 {
+		if use&named.Read != 0 && !p.view.IsJobsFolder(path) { // that counts only for a task that enters it
 			p.add(ctx, path)
 		}
 	}
@@ -230,9 +230,10 @@ func (p *phase) dependenciesOf(ctx context.Context, result task.Result) (d depen
 	return d, nil
 }
 
-// suspects reports whether a file that the programs do not name as one to read may have been read all the same.
+// suspects reports whether the programs may have read a file, where access times cannot tell.
 func (p *phase) suspects(path string) bool {
-	return p.view.Names.OpenEnded() && p.view.Named[path] == 0 && !p.view.IsJobs(path)
+	use := p.view.Named[path]
+	return use&named.Read != 0 || use == 0 && p.view.Names.OpenEnded() && filepath.IsLocal(path) && !p.view.IsJobs(path)
 }
 
 // isInShippedFolder reports whether addShipped has covered a path with its folder, or by the folder's contents.

@@ -87,7 +87,7 @@ func (p *phase) liveState(ctx context.Context, name string, byContent bool) file
 }
 
 // versionOfTree digests the names, sizes, times and inodes of a file or of all below a folder.
-// Python's caches are left out, and so are the times of folders, which they move.
+// Python's caches and jobs' temporary folders are left out, and so are the times of folders, which those move.
 func (c *Cache) versionOfTree(root string) (s fileState) {
 	info, err := os.Stat(root)
 	if err != nil || !info.IsDir() && !info.Mode().IsRegular() {
@@ -104,7 +104,7 @@ func (c *Cache) versionOfTree(root string) (s fileState) {
 			return err
 		case entries > largestTree:
 			return fmt.Errorf("%s has more than %d entries to compare", root, largestTree)
-		case entry.IsDir() && (entry.Name() == "__pycache__" || filepath.Clean(name) == c.Folder.Home):
+		case entry.IsDir() && (stage.IsUnseen(entry.Name()) || filepath.Clean(name) == c.Folder.Home):
 			return fs.SkipDir
 		case entry.IsDir() || unix.Stat(name, &stat) != nil || stat.Mode&unix.S_IFMT != unix.S_IFREG:
 			fmt.Fprintf(sum, "%q\n", name[len(root):])

@@ -119,7 +119,7 @@ func (u *unpacker) unzipFile(file *zip.File) error {
 
 func (u *unpacker) untar(r io.Reader) error {
 	buffered := bufio.NewReaderSize(r, 256<<10)
-	archive := tar.NewReader(endless{buffered})
+	archive := tar.NewReader(eofAsError{buffered})
 	for {
 		header, err := archive.Next()
 		if errors.Is(err, io.EOF) {
@@ -146,11 +146,11 @@ func (u *unpacker) untar(r io.Reader) error {
 	}
 }
 
-// endless turns the end of input into an error. archive/tar would take a file
+// eofAsError turns the end of input into an error. archive/tar would take a file
 // that is cut between two entries for a whole one.
-type endless struct{ r *bufio.Reader }
+type eofAsError struct{ r *bufio.Reader }
 
-func (e endless) Read(p []byte) (int, error) {
+func (e eofAsError) Read(p []byte) (int, error) {
 	n, err := e.r.Read(p)
 	if errors.Is(err, io.EOF) {
 		if n > 0 {

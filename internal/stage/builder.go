@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"gostream/internal/stage/named"
+	"gostream/internal/store"
 )
 
 // What is copied. A copy is made once for the snapshot and once for each task
@@ -149,7 +150,7 @@ func (b *builder) addWorkAndAbove() {
 func (b *builder) addFolders(dir string) bool {
 	if e, known := b.entries[dir]; known || isAbove(dir) {
 		return known && e.Kind == folderEntry
-	} else if !b.addFolders(filepath.Dir(dir)) || isUnseen(filepath.Base(dir)) || b.w.isShipped(dir) {
+	} else if !b.addFolders(filepath.Dir(dir)) || IsUnseen(filepath.Base(dir)) || b.w.isShipped(dir) {
 		return false
 	}
 	info, err := os.Stat(b.w.real(dir))
@@ -256,7 +257,7 @@ func (b *builder) addShipped(path string, info fs.FileInfo, partial bool) error 
 // addNamed gives tasks their own version of what a path names, as far as that is affordable.
 func (b *builder) addNamed(path string, use named.Use, folders bool) error {
 	path = canonical(b.w.launch, path)
-	if strings.Count(path, "../") > b.levels || isAbove(path) || b.w.isShipped(path) || slices.ContainsFunc(strings.Split(path, "/"), isUnseen) {
+	if strings.Count(path, "../") > b.levels || isAbove(path) || b.w.isShipped(path) || slices.ContainsFunc(strings.Split(path, "/"), IsUnseen) {
 		return nil
 	}
 	inOwnFolder := b.addFolders(filepath.Dir(path))
@@ -293,18 +294,21 @@ func (b *builder) addOwnLink(path string) bool {
 }
 
 func (b *builder) addTree(dir string, use named.Use) error {
-	if _, known := b.entries[dir]; !known && !hasAtMost(b.w.real(dir), largestFolder) {
+	if _, known := b.entries[dir]; !known && use == named.Read && (b.holdsOnlyInputs(dir) || !hasAtMost(b.w.real(dir), largestFolder)) {
 		b.entries[dir] = entry{Kind: linkEntry, Source: dir}
 	}
 	if !b.addFolders(dir) {
 		return nil
 	}
 	children, _ := os.ReadDir(b.w.real(dir)) // addFolders has listed it
+	if len(children) > largestFolder && use&named.Read == 0 {
+		return nil // addUnnamed copies the newest
+	}
 	for _, child := range children {
 		path := filepath.Join(dir, child.Name())
 		if child.Type() == fs.ModeSymlink && !isRegular(b.w.real(path)) || len(children) > largestFolder {
-			// It may lead in a circle.
-			if _, known := b.entries[path]; !known {
+			// A link to a folder may lead in a circle.
+			if _, known := b.entries[path]; !known && (len(children) <= largestFolder || !b.Names.OpenEnded()) {
 				b.entries[path] = entry{Kind: linkEntry, Source: path}
 			}
 			b.Named[path] |= use
@@ -313,6 +317,16 @@ func (b *builder) addTree(dir string, use named.Use) error {
 		}
 	}
 	return nil
+}
+
+func (b *builder) holdsOnlyInputs(dir string) bool {
+	if !b.w.inputs()[dir] {
+		return false
+	}
+	children, _ := list(b.w.real(dir)) // what cannot be listed is left as a link in any case
+	return !slices.ContainsFunc(children, func(child fs.DirEntry) bool {
+		return !store.IsHidden(child.Name()) && !b.w.inputs()[filepath.Join(dir, child.Name())]
+	})
 }
 
 func (b *builder) addMatches(pattern string, use named.Use) error {
@@ -379,7 +393,10 @@ func (b *builder) addUnnamed() error {
 			path := filepath.Join(folders[i], child.Name())
 			e, known := b.entries[path]
 			switch real := b.w.real(path); {
-			case known && e.Kind != folderEntry, isUnseen(child.Name()), b.w.isShipped(path), b.w.inputs()[path]:
+			case known && e.Kind != folderEntry, IsUnseen(child.Name()), b.w.isShipped(path):
+			case known:
+				folders = append(folders, path)
+			case b.w.inputs()[path]:
 			case child.IsDir() && len(folders) < unnamedFolders && child.Name()[0] != '.' && !isOutput(real):
 				if entries, _ := listUpTo(real, unnamedCopies+1); len(entries) <= unnamedCopies && len(files) < crowded && b.addFolders(path) {
 					folders = append(folders, path)

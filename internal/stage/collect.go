@@ -80,7 +80,7 @@ func (c *collector) collectOutput() error {
 	for _, entry := range entries {
 		from, to := filepath.Join(c.dir.Output, entry.Name()), filepath.Join(c.left.Dir, keptOutput, entry.Name())
 		if entry.Name() != pythonCache && (entry.IsDir() || entry.Type().IsRegular()) {
-			if err := cmp.Or(os.MkdirAll(filepath.Dir(to), 0o777), tidy(from), move(from, to)); err != nil {
+			if err := cmp.Or(os.MkdirAll(filepath.Dir(to), 0o777), openForMoving(from), move(from, to)); err != nil {
 				return err
 			}
 			c.left.Output = append(c.left.Output, entry.Name())
@@ -139,7 +139,7 @@ func (c *collector) compareEntries(f *folder) (replaced map[string]bool, err err
 	held, other := make(map[string]bool, len(entries)), map[string]bool{}
 	for _, entry := range entries {
 		name := entry.Name()
-		if held[name] = f.holds(entry); held[name] || isUnseen(name) {
+		if held[name] = f.holds(entry); held[name] || IsUnseen(name) {
 			continue
 		}
 		_, wasFile := f.plan.files[name]
@@ -212,7 +212,7 @@ func (c *collector) newEntry(local, path string, isNew bool) error {
 		var entries []fs.DirEntry
 		entries, err = list(local)
 		for _, entry := range entries {
-			if err == nil && !isUnseen(entry.Name()) {
+			if err == nil && !IsUnseen(entry.Name()) {
 				err = c.newEntry(filepath.Join(local, entry.Name()), filepath.Join(path, entry.Name()), true)
 			}
 		}

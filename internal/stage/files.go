@@ -92,11 +92,11 @@ func removeAll(name string) error {
 	if os.RemoveAll(name) == nil {
 		return nil
 	}
-	return errors.Join(tidy(name), os.RemoveAll(name))
+	return errors.Join(openForMoving(name), os.RemoveAll(name))
 }
 
-// tidy drops Python's caches from a tree and opens its directories to their owner.
-func tidy(tree string) error {
+// openForMoving drops Python's caches from a tree and opens its directories to their owner.
+func openForMoving(tree string) error {
 	return filepath.WalkDir(tree, func(name string, entry fs.DirEntry, err error) error {
 		if err != nil || !entry.IsDir() {
 			return err

@@ -93,15 +93,15 @@ func (l Layout) planLinks(m *manifest, p *plan, most int) error {
 		dir = strings.Repeat("../", strings.Count(m.Work, "/")+2) + launchAlias
 	}
 	for _, entry := range entries {
-		if name := entry.Name(); !isUnseen(name) {
+		if name := entry.Name(); !IsUnseen(name) {
 			p.links[name] = plannedLink{filepath.Join(dir, name), filepath.Join(p.path, name)}
 		}
 	}
 	return err
 }
 
-// isUnseen reports whether tasks never see, and never deliver, an entry of this name.
-func isUnseen(name string) bool { return name == pythonCache || strings.HasPrefix(name, ownPrefix) }
+// IsUnseen reports whether tasks never see, and never deliver, an entry of this name.
+func IsUnseen(name string) bool { return name == pythonCache || strings.HasPrefix(name, ownPrefix) }
 
 // walk visits p and the folders below it.
 func (p *plan) walk(visit func(*plan)) {

@@ -75,7 +75,7 @@ func (v *View) Listing() []string {
 	if v.Layout.LaunchDir != "" {
 		entries, _ := list(v.Layout.LaunchDir) // tasks have no links to what cannot be listed
 		for _, e := range entries {
-			names[e.Name()] = !isUnseen(e.Name()) && (!e.IsDir() || !v.IsJobs(e.Name()))
+			names[e.Name()] = !IsUnseen(e.Name()) && (!e.IsDir() || !v.IsJobs(e.Name()))
 		}
 	}
 	for path, e := range v.manifest.Entries {
@@ -91,7 +91,7 @@ func (v *View) Listing() []string {
 // A machine that does not see the launch directory lacks them.
 func (v *View) Shared() (paths []string) {
 	for path := range v.Named {
-		if v.manifest.Entries[path].Kind == linkEntry {
+		if v.manifest.Entries[path].Kind == linkEntry && !v.IsJobsFolder(path) {
 			paths = append(paths, path)
 		}
 	}
@@ -103,6 +103,12 @@ func (v *View) Shared() (paths []string) {
 func (v *View) IsJobs(path string) bool {
 	w := v.workspace
 	return w.inputs()[path] || isOutput(w.real(path)) || slices.ContainsFunc(w.reserved, func(own string) bool { return within(own, path) })
+}
+
+// IsJobsFolder reports whether tasks have a path as one link to this job's inputs or output.
+// A script may well hold such a name as a mere word, as in a list of stop words.
+func (v *View) IsJobsFolder(path string) bool {
+	return v.manifest.Entries[path].Kind == linkEntry && v.IsJobs(path) && !isRegular(v.workspace.real(path))
 }
 
 func isOutput(dir string) bool { return exists(filepath.Join(dir, "_SUCCESS")) }

@@ -1,6 +1,10 @@
 // Package format turns input paths into splits, splits into records, and
 // records into the bytes of pipes and part files.
 //
+// A piece of a file is identified and unpacked into sources: decoded bytes and a
+// range of them. Each source has an inputFormat, which opens the share of its
+// records. Feed and Blocks give those as the bytes of a pipe, and Records as batches.
+//
 // Whatever the split size, each record of a file is in exactly one split. An
 // error in reading names the file and the offset, and damage never shows as a
 // short result. Errors of a writer or a sink are returned as they are.

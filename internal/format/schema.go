@@ -45,7 +45,7 @@ func (in Input) hasStoredTypes() bool { return in.Kind == SequenceFile || in.Kin
 // plainSchema returns the types of records that do not bring their own.
 func (in Input) plainSchema() writable.Schema {
 	if in.Records == WholeFile {
-		return writable.Schema{Key: writable.Text, Value: writable.Text}
+		return writable.Schema{Key: writable.Text, Value: writable.Bytes}
 	}
 	switch in.Kind {
 	case Text, NLine, CombineText, Auto:

@@ -9,6 +9,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"gostream/internal/format"
 	"gostream/internal/store"
 )
 
@@ -59,7 +60,6 @@ func formatStat(format string, it item) string {
 }
 
 func statField(letter string, it item) any {
-	const localBlockSize = 32 << 20
 	switch letter {
 	case "n":
 		return strings.TrimPrefix(it.Path.Base(), "/")
@@ -84,7 +84,7 @@ func statField(letter string, it item) any {
 		if it.Path.Scheme == "hdfs" {
 			return it.BlockSize
 		}
-		return localBlockSize
+		return format.DefaultBlockSize
 	case "y":
 		return it.ModTime.UTC().Format(time.DateTime)
 	case "Y":

@@ -105,7 +105,7 @@ func (s *stepRun) addSideFiles(ctx context.Context) error {
 
 func (s *stepRun) addFile(ctx context.Context, local, name string) error {
 	if stream, ok := s.output.(*commit.Stream); ok {
-		s.plan.Options.Observer.Warn(fmt.Sprintf("with -output - there is no output folder, so files that tasks wrote are in %s", stream.Files.Name))
+		s.plan.Options.Observer.Warn(fmt.Sprintf("there is no output folder, so files that tasks wrote are in %s", stream.Files.Name))
 	}
 	if err := s.output.Add(ctx, local, name); err != nil {
 		return fmt.Errorf("add %s to the output: %w", name, err)

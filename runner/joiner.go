@@ -30,9 +30,9 @@ type spooled struct {
 
 func (s *stepRun) startJoiner(ctx context.Context, host *task.Host) {
 	a := status.Attempt{JobID: s.tasks.Step.JobID, Kind: status.Join}
-	spec := task.Spec{Step: s.tasks.Shared, Attempt: a, Part: s.output.Part(a, s.partName(a), false)}
+	spec := task.Spec{Step: s.tasks.Shared, Attempt: a, Part: s.output.Part(a, s.partName(task.Spec{Attempt: a}), false)}
 	s.joiner = &joiner{
-		stores: s.plan.Stores, spec: spec, part: host.JoinPart(ctx, spec, &task.Live{Stdout: s.stdout}), waiting: map[task.Position]spooled{},
+		stores: s.plan.Stores, spec: spec, part: host.JoinPart(ctx, spec, s.live(a)), waiting: map[task.Position]spooled{},
 	}
 }
 
@@ -74,7 +74,7 @@ func (j *joiner) write(ctx context.Context, file store.Info) error {
 		return err
 	}
 	defer content.Close()
-	if err := record.Unspool(content, j.part.Write); err != nil {
+	if err := record.Unspool(content, j.part.Stretch()); err != nil {
 		return err
 	}
 	return j.stores.Remove(ctx, file.Path)

@@ -2,10 +2,12 @@ package runner
 
 import (
 	"bytes"
+	"cmp"
 	"maps"
 	"slices"
 	"sync"
 
+	"gostream/internal/format"
 	"gostream/internal/job"
 	"gostream/internal/stage"
 	"gostream/internal/status"
@@ -21,6 +23,7 @@ type results struct {
 	ended      map[string]endedAttempt // by task id, if it left something, until its phase ends
 	firstLines map[int][]byte          // of the first parts, by task number
 	heavyKeys  []status.KeyCount
+	header     format.OutHeader
 }
 
 // newResults starts with the counters that Hadoop prints even when they are zero.
@@ -50,7 +53,13 @@ func (r *results) add(a status.Attempt, result *task.Result) error {
 		r.firstLines[a.Task] = result.Head
 	}
 	r.heavyKeys = task.Heaviest(append(r.heavyKeys, result.HeavyKeys...))
-	return r.counters.Add(result.Counters)
+	return cmp.Or(r.header.Match(result.Header), r.counters.Add(result.Counters))
+}
+
+func (r *results) outHeader() format.OutHeader {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.header
 }
 
 func (r *results) addSort(stats sort.Stats) {
@@ -62,7 +71,7 @@ func (r *results) addSort(stats sort.Stats) {
 
 // outputHead returns the first lines of the parts in order.
 func (r *results) outputHead() []byte {
-	var lines [][]byte
+	lines := slices.Collect(bytes.Lines(r.header))
 	for _, number := range slices.Sorted(maps.Keys(r.firstLines)) {
 		if len(lines) < task.HeadLines {
 			lines = slices.AppendSeq(lines, bytes.Lines(r.firstLines[number]))

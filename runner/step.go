@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"gostream/internal/commit"
+	"gostream/internal/job"
 	"gostream/internal/plan"
 	"gostream/internal/schedule"
 	"gostream/internal/shuffle"
@@ -91,7 +92,8 @@ func (s *stepRun) runTasks(ctx context.Context, streaming bool) error {
 	}
 	s.scheduler.Submit(s.tasks.Maps())
 	// Behind the last map in the queue, a reducer takes a slot that would be idle, and starts up meanwhile.
-	early := s.shuffle != nil && s.shuffle.Overlaps() && !streaming && !s.tasks.Step.SpreadMaps && !s.reducesNeedMapsFiles()
+	early := s.shuffle != nil && s.shuffle.Overlaps() && !streaming && !s.tasks.Step.SpreadMaps && !s.reducesNeedMapsFiles() &&
+		s.tasks.Shared.Job.OutHeader != job.MapperHeader
 	if early {
 		if err := s.submitReduces(ctx); err != nil {
 			return err
@@ -134,29 +136,40 @@ func (s *stepRun) close() {
 // writesPart reports whether tasks of this kind write the step's output.
 func (s *stepRun) writesPart(kind status.Kind) bool { return kind == status.Reduce || s.shuffle == nil }
 
-func (s *stepRun) partName(a status.Attempt) string {
-	return s.tasks.Shared.Job.OutputFormat.PartName(a.Task)
+func (s *stepRun) partName(spec task.Spec) string {
+	return s.tasks.Shared.Job.OutputFormat.PartName(spec.Attempt.Task, spec.Split)
 }
 
 // Prepare implements schedule.Client.
 func (s *stepRun) Prepare(spec task.Spec) (task.Spec, *task.Live) {
-	a, observer := spec.Attempt, s.plan.Options.Observer
+	a := spec.Attempt
 	spec.Step, spec.Keep = s.tasks.Shared, filepath.Join(s.tasks.Step.Dir, a.ID())
 	if p := s.phases[a.Kind]; p != nil {
 		spec.Step = p.steps[spec.Branch]
 	}
 	if a.Kind == status.Reduce {
-		spec.Source = s.shuffle.Source(a.Task)
+		if spec.Source = s.shuffle.Source(a.Task); spec.Step.Job.OutHeader == job.MapperHeader {
+			spec.Header = s.results.outHeader()
+		}
 	}
 	switch {
 	case s.joiner != nil:
 		spec.Part = task.Part{Path: s.tasks.Step.Spool.Join(a.ID()), Private: true, Temporary: true, Spooled: true}
 	case s.writesPart(a.Kind):
-		spec.Part = s.output.Part(a, s.partName(a), s.tasks.Step.Rivals())
+		spec.Part = s.output.Part(a, s.partName(spec), s.tasks.Step.Rivals())
 	default:
 		spec.Sink = s.shuffle.Sink(a)
 	}
-	return spec, &task.Live{Stdout: s.stdout, Warn: observer.Warn, Stderr: func(lines []byte) { observer.Stderr(a, lines) }}
+	return spec, s.live(a)
+}
+
+func (s *stepRun) live(a status.Attempt) *task.Live {
+	observer := s.plan.Options.Observer
+	live := &task.Live{Stdout: s.stdout, Warn: observer.Warn, Stderr: func(lines []byte) { observer.Stderr(a, lines) }}
+	if receiver, ok := s.output.(commit.Receiver); ok {
+		live.Part = receiver.Writer(a)
+	}
+	return live
 }
 
 // Commit implements schedule.Client.
@@ -186,7 +199,7 @@ func (s *stepRun) commitPart(ctx context.Context, spec task.Spec, result *task.R
 	if result != nil && result.WrotePart {
 		written = spec.Part
 	}
-	if err := s.output.Commit(ctx, spec.Attempt, s.partName(spec.Attempt), written); err != nil {
+	if err := s.output.Commit(ctx, spec.Attempt, s.partName(spec), written); err != nil {
 		return fmt.Errorf("commit %s: %w", spec.Attempt, err)
 	}
 	return nil

@@ -53,19 +53,28 @@ func (c *streamCutter) start(ctx context.Context) <-chan schedule.Arrival {
 	return arrivals
 }
 
-// cutSplits numbers its tasks after those of the files.
+// cutSplits goes on numbering tasks where plan.Tasks.Maps stops: those of each stream, and of the files that must follow it.
 func (c *streamCutter) cutSplits(ctx context.Context, send func(context.Context, task.Spec) error) error {
-	next := len(c.tasks.Input.Splits)
-	for _, stream := range c.tasks.Input.Streams {
+	in := c.tasks.Input
+	next := in.SplitsBefore(0)
+	emit := func(split format.Split, branch int) error {
+		split.Order, next = next, next+1
+		if c.tasks.Step.Includes(status.Map, split.Order) {
+			return send(ctx, task.Spec{Attempt: status.Attempt{Task: split.Order}, Split: split, Branch: branch})
+		} else if spool := split.Pieces[0].Spool; spool != "" {
+			return os.Remove(spool)
+		}
+		return nil
+	}
+	for i, stream := range in.Streams {
 		content := c.open(ctx, stream.Info)
-		err := c.plan.Budget.Input(c.tasks.Shared.Job.For(stream.Branch)).CutStream(ctx, stream.Info, content, c.plan.Work.Path, func(split format.Split) error {
-			split.Order, next = next, next+1
-			if !c.tasks.Step.Includes(status.Map, split.Order) {
-				return os.Remove(split.Pieces[0].Spool)
-			}
-			return send(ctx, task.Spec{Attempt: status.Attempt{Task: split.Order}, Split: split, Branch: stream.Branch})
-		})
-		if content.Close(); err != nil {
+		err := c.plan.Budget.Input(c.tasks.Shared.Job.For(stream.Branch)).CutStream(ctx, stream.Info, content, c.plan.Work.Path,
+			func(split format.Split) error { return emit(split, stream.Branch) })
+		content.Close()
+		for n := stream.After; n < in.SplitsBefore(i+1) && err == nil; n++ {
+			err = emit(in.Splits[n], in.Branch(n))
+		}
+		if err != nil {
 			return err
 		}
 	}

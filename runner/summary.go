@@ -8,6 +8,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"gostream/internal/commit"
 	"gostream/internal/status"
 )
 
@@ -40,6 +41,9 @@ func (s *stepRun) summarize(ctx context.Context, err error, summary *status.Summ
 	}
 	switch {
 	case err == nil:
+		if output, ok := s.output.(commit.Rewriter); ok {
+			step.Counters[status.BytesWritten] = output.BytesWritten()
+		}
 		s.noteSurprises()
 		if shared.Number == 1 && step.Counters[status.MapInputRecords] == 0 && step.Counters[status.UnreadBytes] == 0 {
 			s.note("no record was read: %s", j.Input.WhyEmpty(ctx, s.plan.Stores, j.Inputs))

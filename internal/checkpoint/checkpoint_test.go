@@ -79,7 +79,7 @@ func TestEveryJobFieldCountsUnlessListed(t *testing.T) {
 		status.Reduce: {".Mapper", ".Spread.Map", ".Combiner", ".Input", ".PartitionerCommand"},
 	}
 	for kind, ignored := range ignored {
-		ignored = append(ignored, ".Branches", ".Inputs", ".Output", ".MapPolicy", ".ReducePolicy", ".MarkSuccess", ".Warnings", ".Properties", ".Withheld")
+		ignored = append(ignored, ".Branches", ".Inputs", ".Output", ".OutputIsFile", ".MapPolicy", ".ReducePolicy", ".MarkSuccess", ".Warnings", ".Properties", ".Withheld")
 		var j job.Job
 		sum := func() digest { return fingerprint(settings(task.Step{Job: &j}, kind)) }
 		plain := sum()

@@ -94,6 +94,7 @@ func settings(step task.Step, kind status.Kind) task.Step {
 	}
 	step.Commands, step.OtherMappers, step.Branch, j.Branches = commands, nil, 0, nil
 	step.Maps, step.Inputs, step.Output, j.Inputs, j.Output = 0, nil, "", nil, ""
+	j.OutputIsFile = false
 	j.Warnings, j.MapPolicy, j.ReducePolicy, j.MarkSuccess = nil, job.Policy{}, job.Policy{}, false
 	if kind == status.Reduce {
 		j.Input, j.Mapper, j.Combiner, j.PartitionerCommand = format.Input{}, job.Program{}, job.Program{}, ""

@@ -55,6 +55,7 @@ func sections() []section {
 		{"The job", []option{
 			{name: "input", value: "PATH", help: "files, folders, globs or URLs; - is standard input", traits: repeats | several | isPath},
 			{name: "output", value: "DIR", help: "a folder that does not exist yet; - is standard output", traits: isPath},
+			{name: "outfile", value: "FILE", help: "one file in place of -output, compressed as its name says", traits: isPath},
 			{name: "mapper", value: "COMMAND", help: "turns the inputs before it into KEY<tab>VALUE lines", traits: isPath},
 			{name: "reducer", value: "COMMAND", help: "reads them by key; or :sum :count :min :max :first NONE", traits: isPath | mayBeEmpty},
 			{name: "combiner", value: "COMMAND", help: "shrinks a mapper's sorted output before the reducer", traits: isPath | mayBeEmpty},
@@ -79,6 +80,9 @@ func sections() []section {
 		{"Formats", []option{
 			{name: "header", help: "gives every mapper the header of its -input file", traits: everyStep},
 			{name: "records", value: "KIND", help: "what a record is: csv, fastq, warc, N lines, file, ...", choices: format.RecordKinds, traits: everyStep},
+			{name: "outheader", help: "keeps one of the header lines that the tasks print first", traits: everyStep},
+			{name: "folders", value: "TEMPLATE", help: "sends lines to subfolders by leading fields: 'day={1}'", traits: everyStep},
+			{name: "compress", value: "CODEC", help: "compresses the output: gz, zst, bz2, lz4, snappy, deflate", choices: []string{"gz", "zst", "bz2", "lz4", "snappy", "deflate", "none"}, traits: everyStep},
 			{name: "inputformat", value: "CLASS", help: "how input is cut into records (TextInputFormat)"},
 			{name: "outputformat", value: "CLASS", help: "how parts are written (TextOutputFormat)"},
 			{name: "inputreader", value: "SPEC", help: "reads XML: StreamXmlRecordReader,begin=TAG,end=TAG", traits: rare},

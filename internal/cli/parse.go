@@ -92,6 +92,7 @@ func (c *commandLine) request(shared values) (job.Request, error) {
 	r := job.Request{
 		Header: shared.Bool("header"), Records: shared.first("records"), CmdEnv: shared.all("cmdenv"),
 		File: shared.all("file"), Files: shared.all("files"), Archives: shared.all("archives"),
+		Delivery:   job.Delivery{Header: shared.Bool("outheader"), Compress: shared.first("compress"), Folders: shared.first("folders")},
 		CacheFiles: shared.all("cacheFile"), CacheArchives: shared.all("cacheArchive"),
 	}
 	for i, uses := range c.steps {
@@ -101,6 +102,8 @@ func (c *commandLine) request(shared values) (job.Request, error) {
 			return r, err
 		case len(uses) == 0 && len(c.steps) > 1:
 			return r, fmt.Errorf("step %d is empty: -then stands between the options of two steps", i+1)
+		case has(uses, "outfile") && (has(uses, "output") || r.Output != ""), has(uses, "output") && r.Delivery.File:
+			return r, errors.New("a job has one output: give either -output DIR or -outfile FILE, once")
 		case r.Output != "" && has(uses, "output"):
 			return r, errors.New("-output is given to two steps, but only the last step's output is kept; give it once")
 		}
@@ -109,7 +112,7 @@ func (c *commandLine) request(shared values) (job.Request, error) {
 			return r, err
 		}
 		r.Inputs = append(r.Inputs, mappers[0].Inputs...)
-		r.Output = cmp.Or(r.Output, v.first("output"))
+		r.Output, r.Delivery.File = cmp.Or(r.Output, v.first("output"), v.first("outfile")), r.Delivery.File || has(uses, "outfile")
 		r.Steps = append(r.Steps, job.Step{
 			Generic: v.generic(), JobConf: v.all("jobconf"),
 			Mapper: mappers[0].Mapper, OtherMappers: mappers[1:], Combiner: v.first("combiner"), Reducer: v.first("reducer"), Partitioner: v.first("partitioner"),

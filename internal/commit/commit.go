@@ -3,11 +3,12 @@
 // Where a store can rename, the output grows in a hidden folder beside its
 // place and takes its name in one step; a folder that cannot be renamed, such as a
 // mount point, gets its files one by one and _SUCCESS last. On an object store the parts are
-// written in place and _SUCCESS comes last. Standard output gets the parts in
-// order, as they become ready.
+// written in place and _SUCCESS comes last. One file, or standard output, gets
+// the parts in order, as they become ready.
 package commit
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -17,6 +18,7 @@ import (
 	"slices"
 	"time"
 
+	"golang.org/x/sync/errgroup"
 	"golang.org/x/sys/unix"
 
 	"gostream/internal/scratch"
@@ -41,6 +43,18 @@ type Output interface {
 	Close()
 }
 
+// A Receiver is an Output that can take a part's bytes while its task runs in this process.
+type Receiver interface {
+	// Writer takes the bytes of an attempt whose Part is Direct.
+	Writer(a status.Attempt) io.Writer
+}
+
+// A Rewriter is an Output whose files are not the bytes that its tasks wrote.
+type Rewriter interface {
+	// BytesWritten is the size of those files, once they are published.
+	BytesWritten() int64
+}
+
 const (
 	successName = "_SUCCESS"
 	// lostAndFound is at the top of a mounted disk. It stays there.
@@ -54,10 +68,11 @@ type Target struct {
 	Stores    *store.Stores
 	Path      store.Path
 	Overwrite bool
+	noun      string // for messages; a directory if empty
 }
 
 func (t Target) exists(advice string) error {
-	return fmt.Errorf("Output directory %s already exists; %s", t.Path, advice)
+	return fmt.Errorf("Output %s %s already exists; %s", cmp.Or(t.noun, "directory"), t.Path, advice)
 }
 
 // Check reports whether there is an output to replace, and fails if there is one that must stay.
@@ -84,7 +99,7 @@ func (t Target) Check(ctx context.Context) (replaces bool, err error) {
 	if err != nil {
 		return false, t.unwritable(err)
 	}
-	if name, err := written.firstForeign(ctx, t.Stores, "", entries); err != nil {
+	if name, err := written.firstForeign(ctx, t.Stores, entries); err != nil {
 		return false, t.unwritable(err)
 	} else if name != "" {
 		return false, t.exists(fmt.Sprintf("-overwrite leaves it alone, because %q in it is not a job's output", name))
@@ -107,7 +122,11 @@ func (t Target) unwritable(err error) error {
 // beside the target is cleared along with work.
 func (t Target) Begin(ctx context.Context, replaces bool, work *scratch.Dir) (Output, error) {
 	if t.Stores.CanRename(t.Path) {
-		return beginFolder(ctx, t, work)
+		f, err := beginFolder(ctx, t, work)
+		if err != nil {
+			return nil, err
+		}
+		return f, nil
 	}
 	return beginBucket(ctx, t, replaces)
 }
@@ -132,6 +151,16 @@ func copyIn(ctx context.Context, stores *store.Stores, local string, p store.Pat
 	}
 	defer f.Close()
 	return writeFile(ctx, stores, p, store.CreateOptions{}, f)
+}
+
+// forEach calls f with each index up to n, as many at once as a store should be asked.
+func forEach(ctx context.Context, n int, f func(ctx context.Context, i int) error) error {
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(parallelRequests)
+	for i := range n {
+		group.Go(func() error { return f(ctx, i) })
+	}
+	return group.Wait()
 }
 
 // A RefusedError says that the target was taken while the job ran.

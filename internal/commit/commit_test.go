@@ -10,6 +10,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"gostream/internal/codec"
 	"gostream/internal/scratch"
 	"gostream/internal/status"
 	"gostream/internal/store"
@@ -159,7 +160,7 @@ func TestReadOnlyOutputIsRefusedAtOnce(t *testing.T) {
 
 func TestStreamSendsPartsInOrder(t *testing.T) {
 	var stdout strings.Builder
-	s := &Stream{Stdout: &stdout, Dir: store.Local(t.TempDir())}
+	s := &Stream{To: NewJoiner(Stdout{&stdout}, codec.Codec("").NewWriter), Stores: store.New(store.Config{}), Dir: store.Local(t.TempDir())}
 	for _, step := range []struct {
 		task       int
 		part, sent string

@@ -56,9 +56,15 @@ func (d *draft) Add(ctx context.Context, local, name string) error {
 	return err
 }
 
-// addFile copies a local file into an output, unless its name is one that the commit needs.
+// isReserved reports whether a relative name starts with one that the commit needs.
+func isReserved(name string) bool {
+	top, _, _ := strings.Cut(name, "/")
+	return slices.Contains([]string{successName, claimName, store.ManifestName, innerStagingName, lostAndFound}, top) || isBucketStaging(top)
+}
+
+// addFile copies a local file into an output, unless its name is reserved.
 func addFile(ctx context.Context, stores *store.Stores, dir store.Path, local, name string) error {
-	if top, _, _ := strings.Cut(name, "/"); slices.Contains([]string{successName, claimName, store.ManifestName, innerStagingName, lostAndFound}, top) || isBucketStaging(top) {
+	if isReserved(name) {
 		return fs.ErrExist
 	}
 	return copyIn(ctx, stores, local, dir.Join(name))

@@ -69,7 +69,7 @@ func (t Target) place() store.Path {
 	return t.Path
 }
 
-func beginFolder(ctx context.Context, t Target, work *scratch.Dir) (Output, error) {
+func beginFolder(ctx context.Context, t Target, work *scratch.Dir) (*folder, error) {
 	f := &folder{target: t, place: t.place()}
 	err := f.makeParents(ctx)
 	if err == nil {
@@ -156,14 +156,12 @@ func (f *folder) finishDraft(ctx context.Context, mark bool) error {
 }
 
 func (f *folder) Publish(ctx context.Context, mark bool) error {
-	stores := f.stores
 	if err := f.finishDraft(ctx, mark); err != nil {
 		return err
 	}
-	for _, dir := range f.parts.folders() {
-		if err := stores.SyncDir(ctx, f.dir.Join(dir)); err != nil {
-			return err
-		}
+	dirs := f.parts.folders()
+	if err := forEach(ctx, len(dirs), func(ctx context.Context, i int) error { return f.stores.SyncDir(ctx, f.dir.Join(dirs[i])) }); err != nil {
+		return err
 	}
 	replaces, err := f.target.Check(ctx) // again, as a job can be long
 	if err != nil {
@@ -179,9 +177,17 @@ func (f *folder) Publish(ctx context.Context, mark bool) error {
 	} else if err != nil {
 		return err
 	}
+	if err := f.syncParents(ctx); err != nil {
+		return errors.Join(err, undo())
+	}
+	return nil
+}
+
+// syncParents makes the output's name durable, with the folders that were made for it. Those then stay.
+func (f *folder) syncParents(ctx context.Context) error {
 	for _, made := range slices.Insert(f.parents, 0, f.place) {
-		if err := stores.SyncDir(ctx, made.Dir()); err != nil {
-			return errors.Join(err, undo())
+		if err := f.stores.SyncDir(ctx, made.Dir()); err != nil {
+			return err
 		}
 	}
 	f.parents = nil

@@ -19,7 +19,7 @@ func (t Target) Spare(inputs []store.Info) error {
 	}
 	for _, input := range inputs {
 		name, local := t.Stores.LocalName(input.Path)
-		if t.Path.Contains(input.Path) || local && doomed.hold(name) || !local && output.Contains(t.resolve(input.Path)) {
+		if t.Path.Contains(input.Path) || local && doomed.hold(name) || (!local || t.noun != "") && output.Contains(t.resolve(input.Path)) {
 			return t.exists(fmt.Sprintf("-overwrite leaves it alone, because it holds the input %s", input.Path))
 		}
 	}

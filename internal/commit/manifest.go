@@ -1,11 +1,14 @@
 package commit
 
 import (
+	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
+	"iter"
 	"maps"
 	"path"
 	"regexp"
@@ -13,77 +16,102 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"unique"
 
 	"gostream/internal/store"
 )
 
+// A baseName is held once, though a task's part may have it in thousands of folders.
+type baseName = unique.Handle[string]
+
 // A partList remembers the files that a job has put in its output, by their
 // relative names. It is safe for concurrent use.
 type partList struct {
-	mu    sync.Mutex
-	names []string
+	mu       sync.Mutex
+	byFolder map[string][]baseName
 }
 
 func (l *partList) add(name string) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.names = append(l.names, name)
+	if l.byFolder == nil {
+		l.byFolder = map[string][]baseName{}
+	}
+	folder := path.Dir(name)
+	l.byFolder[folder] = append(l.byFolder[folder], unique.Make(path.Base(name)))
 }
 
-func (l *partList) sorted() []string {
+// snapshot returns the folders that hold files, in order, and the names in each.
+func (l *partList) snapshot() ([]string, map[string][]baseName) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	return slices.Sorted(slices.Values(l.names))
+	return slices.Sorted(maps.Keys(l.byFolder)), maps.Clone(l.byFolder)
 }
 
 // folders lists "." and every folder on the way to one of the files.
 func (l *partList) folders() []string {
 	all := map[string]bool{".": true}
-	for _, name := range l.sorted() {
-		addFolders(all, name)
+	folders, _ := l.snapshot()
+	for _, folder := range folders {
+		for ; !all[folder]; folder = path.Dir(folder) {
+			all[folder] = true
+		}
 	}
 	return slices.Sorted(maps.Keys(all))
 }
 
-// addFolders sets the folders on the way to a file to true.
-func addFolders(set map[string]bool, name string) {
-	for dir := path.Dir(name); dir != "." && !set[dir]; dir = path.Dir(dir) {
-		set[dir] = true
-	}
-}
-
-// verify fails if something removed one of the files from dir while the job ran.
+// verify fails if something removed one of the files from dir while the job ran, or two tasks wrote the same one.
 func (l *partList) verify(ctx context.Context, stores *store.Stores, dir store.Path) error {
-	listed, present := map[store.Path]bool{}, map[store.Path]bool{}
-	for _, name := range l.sorted() {
-		file := dir.Join(name)
-		if folder := file.Dir(); !listed[folder] {
-			listed[folder] = true
-			entries, err := stores.List(ctx, folder)
-			if err != nil && !errors.Is(err, fs.ErrNotExist) {
-				return err
-			}
-			for _, entry := range entries {
-				present[entry.Path] = true
-			}
+	folders, names := l.snapshot()
+	return forEach(ctx, len(folders), func(ctx context.Context, i int) error {
+		folder := dir.Join(folders[i])
+		entries, err := stores.List(ctx, folder)
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
 		}
-		if !present[file] {
-			return fmt.Errorf("%s was removed while the job ran", file)
+		unclaimed := make(map[string]bool, len(entries))
+		for _, entry := range entries {
+			unclaimed[entry.Path.Base()] = true
 		}
-	}
-	return nil
+		for _, name := range names[folders[i]] {
+			if free, present := unclaimed[name.Value()]; !present {
+				return fmt.Errorf("%s was removed while the job ran", folder.Join(name.Value()))
+			} else if !free {
+				return fmt.Errorf("two tasks wrote %s", folder.Join(name.Value()))
+			}
+			unclaimed[name.Value()] = false
+		}
+		return nil
+	})
 }
 
 // writeManifest lists in dir the files that -overwrite would not know by their names, if there are any.
 // So an output of parts alone holds just what Hadoop's does.
 func (l *partList) writeManifest(ctx context.Context, stores *store.Stores, dir store.Path) error {
-	names := slices.DeleteFunc(l.sorted(), func(name string) bool {
-		return standardName().MatchString(name) || strings.HasPrefix(name, FilesName+"/")
-	})
-	if len(names) == 0 {
+	folders, bases := l.snapshot()
+	names := func(yield func(string) bool) {
+		for _, folder := range folders {
+			for _, base := range slices.SortedFunc(slices.Values(bases[folder]), func(a, b baseName) int { return cmp.Compare(a.Value(), b.Value()) }) {
+				name := path.Join(folder, base.Value())
+				if !(folder == "." && standardName().MatchString(name)) && !strings.HasPrefix(name, FilesName+"/") && !yield(name) {
+					return
+				}
+			}
+		}
+	}
+	needed := false
+	if names(func(string) bool { needed = true; return false }); !needed {
 		return nil
 	}
-	return writeFile(ctx, stores, dir.Join(store.ManifestName), store.CreateOptions{Replace: true}, strings.NewReader(formatManifest(names)))
+	w, err := stores.Create(ctx, dir.Join(store.ManifestName), store.CreateOptions{Replace: true})
+	if err != nil {
+		return err
+	}
+	defer w.Abort()
+	if err := encodeManifest(w, names); err != nil {
+		return err
+	}
+	return w.Commit()
 }
 
 // standardName matches the files that any job may write at the top of its output. Hadoop adds the checksums.
@@ -94,70 +122,97 @@ var standardName = sync.OnceValue(func() *regexp.Regexp {
 // manifestHeader is a manifest's first line. Each further line is a name, quoted as in Go.
 const manifestHeader = "gostream output 1\n"
 
-func formatManifest(names []string) string {
-	text := []byte(manifestHeader)
-	for _, name := range names {
-		text = append(strconv.AppendQuote(text, name), '\n')
+func encodeManifest(w io.Writer, names iter.Seq[string]) error {
+	out := bufio.NewWriterSize(w, 64<<10)
+	fmt.Fprint(out, manifestHeader)
+	for name := range names {
+		fmt.Fprintln(out, strconv.Quote(name))
 	}
-	return string(text)
+	return out.Flush()
 }
 
-// parseManifest returns no names for a text that is not a manifest.
-func parseManifest(text string) (names []string) {
-	text, ok := strings.CutPrefix(text, manifestHeader)
-	for line := range strings.Lines(text) {
-		name, err := strconv.Unquote(strings.TrimSuffix(line, "\n"))
-		if !ok || err != nil {
-			return nil
+// decodeManifest returns no names for a text that is not a manifest.
+func decodeManifest(r io.Reader) (*partList, error) {
+	in, names := bufio.NewReader(r), new(partList)
+	line, err := in.ReadString('\n')
+	for valid := line == manifestHeader; valid && err == nil; {
+		if line, err = in.ReadString('\n'); line == "" && errors.Is(err, io.EOF) {
+			names.add(store.ManifestName)
+			return names, nil
 		}
-		names = append(names, name)
+		name, bad := strconv.Unquote(strings.TrimSuffix(line, "\n"))
+		valid = bad == nil
+		names.add(name)
 	}
-	return names
+	if errors.Is(err, io.EOF) {
+		err = nil
+	}
+	return new(partList), err
 }
 
-// A manifest is what an earlier job wrote beyond the standard names: true for a folder, false for a file.
-type manifest map[string]bool
+// A manifest is what an earlier job wrote beyond the standard names.
+type manifest struct {
+	files   map[string][]baseName // by folder
+	folders []string              // in order
+}
 
 // readManifest reads the manifest among a folder's entries, and is empty without one.
 func readManifest(ctx context.Context, stores *store.Stores, entries []store.Info) (manifest, error) {
 	i := slices.IndexFunc(entries, func(e store.Info) bool { return e.Path.Base() == store.ManifestName && e.Mode.IsRegular() })
 	if i < 0 {
-		return nil, nil
+		return manifest{}, nil
 	}
 	r, err := stores.Open(ctx, entries[i], 0)
 	if err != nil {
-		return nil, err
+		return manifest{}, err
 	}
 	defer r.Close()
-	text, err := io.ReadAll(r)
-	m := manifest{}
-	for _, name := range parseManifest(string(text)) {
-		m[name], m[store.ManifestName] = false, false
-		addFolders(m, name)
-	}
-	return m, err
+	names, err := decodeManifest(r)
+	return manifest{names.byFolder, names.folders()}, err
 }
 
-// firstForeign returns the first name among entries, or below them, that no job wrote; or "".
-// The entries are those of the output's subfolder of this name, which is "" for the top.
-func (m manifest) firstForeign(ctx context.Context, stores *store.Stores, subfolder string, entries []store.Info) (string, error) {
+// firstForeign returns a name among an output's entries, or below them, that no job wrote; or "".
+func (m manifest) firstForeign(ctx context.Context, stores *store.Stores, entries []store.Info) (string, error) {
+	foreign, level := m.examine(".", entries)
+	for foreign == "" && len(level) > 0 {
+		found, below := make([]string, len(level)), make([][]subfolder, len(level))
+		err := forEach(ctx, len(level), func(ctx context.Context, i int) error {
+			entries, err := stores.List(ctx, level[i].path)
+			if found[i], below[i] = m.examine(level[i].name, entries); errors.Is(err, fs.ErrNotExist) {
+				return nil // an object store may list a prefix that is empty
+			}
+			return err
+		})
+		if err != nil {
+			return "", err
+		}
+		foreign, level = cmp.Or(found...), slices.Concat(below...)
+	}
+	return foreign, nil
+}
+
+type subfolder struct {
+	name string // within the output
+	path store.Path
+}
+
+// examine returns the first of a subfolder's entries that no job wrote, or else the folders among them that must be examined too.
+func (m manifest) examine(folder string, entries []store.Info) (foreign string, below []subfolder) {
+	listed := map[string]bool{}
+	for _, base := range m.files[folder] {
+		listed[base.Value()] = true
+	}
 	for _, entry := range entries {
-		name := path.Join(subfolder, entry.Path.Base())
-		isDir, listed := m[name]
+		name := path.Join(folder, entry.Path.Base())
+		_, isDir := slices.BinarySearch(m.folders, name)
 		switch {
-		case entry.IsDir() && (name == FilesName || name == innerStagingName || isBucketStaging(name)):
-		case !entry.IsDir() && (listed && !isDir || standardName().MatchString(name)):
+		case entry.IsDir() && (name == FilesName || name == innerStagingName || folder == "." && isBucketStaging(name)):
+		case !entry.IsDir() && (listed[entry.Path.Base()] || folder == "." && standardName().MatchString(name)):
 		case !entry.IsDir() || !isDir:
 			return name, nil
 		default:
-			below, err := stores.List(ctx, entry.Path)
-			if err != nil && !errors.Is(err, fs.ErrNotExist) { // an object store may list a prefix that is empty
-				return "", err
-			}
-			if foreign, err := m.firstForeign(ctx, stores, name, below); foreign != "" || err != nil {
-				return foreign, err
-			}
+			below = append(below, subfolder{name, entry.Path})
 		}
 	}
-	return "", nil
+	return "", below
 }

@@ -4,10 +4,12 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
+	"unique"
 
 	"gostream/internal/status"
 	"gostream/internal/store"
@@ -121,13 +123,16 @@ func TestInterimsOfOneNameNeverMix(t *testing.T) {
 }
 
 func FuzzManifest(f *testing.F) {
-	f.Add(formatManifest([]string{"a/b", "/", "../x", "\n\xff"}))
+	f.Add(manifestHeader + `"a/b"` + "\n" + `"/"` + "\n" + `"../x"` + "\n" + `"\n\xff"` + "\n")
 	f.Fuzz(func(t *testing.T, text string) {
-		for _, name := range parseManifest(text) {
-			addFolders(map[string]bool{}, name)
-		}
-		if got := parseManifest(formatManifest([]string{text})); !slices.Equal(got, []string{text}) {
-			t.Errorf("the name %q became %q", text, got)
+		names, err := decodeManifest(strings.NewReader(text))
+		check(t, err)
+		names.folders()
+		var encoded strings.Builder
+		check(t, encodeManifest(&encoded, slices.Values([]string{text})))
+		names, err = decodeManifest(strings.NewReader(encoded.String()))
+		if err != nil || !slices.Contains(names.byFolder[path.Dir(text)], unique.Make(path.Base(text))) {
+			t.Errorf("the name %q became %v, %v", text, names.byFolder, err)
 		}
 	})
 }

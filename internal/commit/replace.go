@@ -116,24 +116,27 @@ func (r *renames) undo() error {
 	return nil
 }
 
-// inheritAccess gives the draft the mode of the folder that it will replace, if there
-// is one, and as far as the user may its owner, its group and its access control lists.
+// inheritAccess gives the draft the access rights of the folder that it will replace, if there is one.
 func (f *folder) inheritAccess(ctx context.Context) error {
 	old, err := f.stores.Stat(ctx, f.place)
 	if err != nil || !old.IsDir() {
 		return nil //nolint:nilerr // Check reports what is wrong with the target
 	}
-	if f.stores.Chown(ctx, f.dir, old.Owner, old.Group) != nil {
-		_ = f.stores.Chown(ctx, f.dir, "", old.Group)
+	return copyAccess(ctx, f.stores, old, f.dir)
+}
+
+// copyAccess copies the mode, and as far as the user may the owner, the group and the access control lists.
+func copyAccess(ctx context.Context, stores *store.Stores, from store.Info, to store.Path) error {
+	if stores.Chown(ctx, to, from.Owner, from.Group) != nil {
+		_ = stores.Chown(ctx, to, "", from.Group)
 	}
-	if f.place.IsLocal() {
-		copyAttributes(f.place.Name, f.dir.Name)
+	if to.IsLocal() {
+		copyAttributes(from.Path.Name, to.Name)
 	}
-	mode := old.Mode & (fs.ModePerm | fs.ModeSetgid | fs.ModeSticky)
-	if now, err := f.stores.Stat(ctx, f.dir); err != nil || now.Mode == old.Mode {
+	if now, err := stores.Stat(ctx, to); err != nil || now.Mode == from.Mode {
 		return err // some file systems have one mode for all, and refuse any chmod
 	}
-	return f.stores.Chmod(ctx, f.dir, mode)
+	return stores.Chmod(ctx, to, from.Mode&(fs.ModePerm|fs.ModeSetgid|fs.ModeSticky))
 }
 
 // copyAttributes copies the extended attributes that it may. Linux keeps access control lists in those.

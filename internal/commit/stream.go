@@ -3,71 +3,157 @@ package commit
 import (
 	"context"
 	"io"
-	"os"
 	"sync"
-	"sync/atomic"
 
 	"gostream/internal/status"
 	"gostream/internal/store"
 	"gostream/internal/task"
 )
 
-// A Stream is an output that goes to Stdout. A part whose turn has not come waits in Dir.
+// A Stream is an output that joins its parts, in the order of their tasks, into one
+// file or standard output. A part whose turn has not come waits in Dir.
 type Stream struct {
-	Stdout io.Writer
-	// Direct means that tasks run in this process, so the one whose turn it is can write to Stdout itself.
+	To *Joiner
+	// Direct means that tasks run in this process, so that their bytes can go out from the moment their turn comes.
 	Direct bool
 	Stores *store.Stores
 	Dir    store.Path
 	// Files is the folder, made only if needed, for what is added beside the parts.
 	Files store.Path
 
-	next    atomic.Int64
-	mu      sync.Mutex // held while writing, so a slow reader holds the tasks back
-	waiting map[int]task.Part
+	sending sync.Mutex // guards next, and is held while a part is sent, so that a slow reader holds the tasks back
+	next    int        // the task whose turn it is
+	mu      sync.Mutex // guards parts
+	parts   map[int]*streamPart
+}
+
+// A streamPart is one task's share of a Stream.
+type streamPart struct {
+	stream *Stream
+	mu     sync.Mutex
+	turn   bool         // all parts before it are out
+	ended  bool         // its task is committed
+	path   store.Path   // of what waits, if anything does
+	spool  store.Writer // unless nil, still writes that
+}
+
+func (s *Stream) part(number int) *streamPart {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.parts == nil {
+		s.parts = map[int]*streamPart{}
+	}
+	if s.parts[number] == nil {
+		s.parts[number] = &streamPart{stream: s, turn: number == 0}
+	}
+	return s.parts[number]
 }
 
 // Part implements Output.
 func (s *Stream) Part(a status.Attempt, _ string, rivals bool) task.Part {
-	if s.Direct && !rivals && int64(a.Task) == s.next.Load() {
-		return task.Part{Stdout: true}
+	if (s.Direct || a.Kind == status.Join) && !rivals { // stretches are always joined in this process
+		return task.Part{Direct: true}
 	}
 	return task.Part{Path: s.Dir.Join(a.ID()), Private: true, Temporary: true}
 }
 
-// Commit implements Output.
-func (s *Stream) Commit(_ context.Context, a status.Attempt, _ string, written task.Part) error {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.waiting == nil {
-		s.waiting = map[int]task.Part{}
-	}
-	s.waiting[a.Task] = written
-	for {
-		next := int(s.next.Load())
-		part, ready := s.waiting[next]
-		if !ready {
-			return nil
+// Writer implements Receiver.
+func (s *Stream) Writer(a status.Attempt) io.Writer {
+	return writerFunc(func(b []byte) (n int, err error) {
+		p := s.part(a.Task)
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		if p.turn {
+			return s.To.Write(b)
 		}
-		delete(s.waiting, next)
-		if part.Path != (store.Path{}) {
-			if err := s.send(part.Path.Name); err != nil {
-				return err
+		if p.spool == nil {
+			p.path = s.Dir.Join(a.ID())
+			// The file outlives the attempt, and Close ends it.
+			if p.spool, err = s.Stores.Create(context.Background(), p.path, store.CreateOptions{Private: true, Temporary: true}); err != nil {
+				return 0, err
 			}
 		}
-		s.next.Add(1)
+		return p.spool.Write(b)
+	})
+}
+
+type writerFunc func([]byte) (int, error)
+
+func (f writerFunc) Write(b []byte) (int, error) { return f(b) }
+
+// Commit implements Output.
+func (s *Stream) Commit(ctx context.Context, a status.Attempt, _ string, written task.Part) error {
+	if err := s.part(a.Task).end(written); err != nil {
+		return err
+	}
+	s.sending.Lock()
+	defer s.sending.Unlock()
+	for ; ; s.next++ {
+		if ended, err := s.part(s.next).takeTurn(ctx); !ended || err != nil {
+			return err
+		}
+		s.To.endPart()
+		s.mu.Lock()
+		delete(s.parts, s.next)
+		s.mu.Unlock()
 	}
 }
 
-func (s *Stream) send(name string) error {
-	f, err := os.Open(name)
+func (p *streamPart) end(written task.Part) error {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if !written.Direct {
+		p.path = written.Path
+	}
+	err := p.closeSpool()
+	p.ended = err == nil
+	return err
+}
+
+func (p *streamPart) closeSpool() (err error) {
+	if p.spool != nil {
+		err, p.spool = p.spool.Commit(), nil
+	}
+	return err
+}
+
+// takeTurn sends what waits, lets the rest follow directly, and reports whether the part is whole.
+// After an error it never is, so no later part goes out.
+func (p *streamPart) takeTurn(ctx context.Context) (ended bool, err error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if err = p.closeSpool(); err == nil && p.path != (store.Path{}) {
+		err = p.stream.send(ctx, p.path)
+	}
+	p.path, p.turn, p.ended = store.Path{}, err == nil, p.ended && err == nil
+	if err != nil {
+		p.stream.To.fail(err)
+	}
+	return p.ended, err
+}
+
+func (s *Stream) send(ctx context.Context, part store.Path) error {
+	info, err := s.Stores.Stat(ctx, part)
 	if err != nil {
 		return err
 	}
-	defer os.Remove(name)
-	defer f.Close()
-	// Hiding the file's WriteTo makes the copy use this larger buffer.
-	_, err = io.CopyBuffer(s.Stdout, struct{ io.Reader }{f}, make([]byte, 256<<10))
+	r, err := s.Stores.Open(ctx, info, 0)
+	if err != nil {
+		return err
+	}
+	defer s.Stores.Remove(ctx, part) //nolint:errcheck // what stays goes with Dir
+	defer r.Close()
+	return copyBlocks(s.To, r)
+}
+
+var blocks = sync.Pool{New: func() any { return new([256 << 10]byte) }}
+
+// copyBlocks copies in blocks that are large enough for system calls not to count.
+func copyBlocks(w io.Writer, r io.Reader) error {
+	block := blocks.Get().(*[256 << 10]byte)
+	defer blocks.Put(block)
+	// Hiding any WriteTo makes the copy use this buffer.
+	_, err := io.CopyBuffer(w, struct{ io.Reader }{r}, block[:])
 	return err
 }
 
@@ -76,8 +162,18 @@ func (s *Stream) Add(ctx context.Context, local, name string) error {
 	return copyIn(ctx, s.Stores, local, s.Files.Join(name))
 }
 
-// Publish implements Output. All parts are out already.
-func (s *Stream) Publish(context.Context, bool) error { return nil }
+// BytesWritten implements Rewriter.
+func (s *Stream) BytesWritten() int64 { return s.To.file.written }
+
+// Publish implements Output. All parts have been sent already.
+func (s *Stream) Publish(context.Context, bool) error { return s.To.commit() }
 
 // Close implements Output. Dir is the caller's to remove.
-func (s *Stream) Close() {}
+func (s *Stream) Close() {
+	for _, p := range s.parts {
+		if p.spool != nil {
+			p.spool.Abort()
+		}
+	}
+	s.To.abort()
+}

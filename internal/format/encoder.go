@@ -2,6 +2,7 @@ package format
 
 import (
 	"io"
+	"slices"
 	"sync"
 
 	"gostream/internal/record"
@@ -18,6 +19,12 @@ type Encoder interface {
 type layout struct {
 	key, value            field
 	separator, terminator []byte
+	// bareKeys leaves the separator out before an empty value, unless the records are printed lines and this one had it.
+	bareKeys, printed bool
+}
+
+func (l *layout) isBare(s record.Span) bool {
+	return l.bareKeys && s.ValueStart == s.End && (!l.printed || s.KeyEnd == s.End)
 }
 
 // A field is written as it is, unless it is converted or omitted.
@@ -57,13 +64,17 @@ type encoder struct {
 
 func newEncoder(w io.Writer, l layout) *encoder { return &encoder{layout: l, w: w} }
 
-func (e *encoder) Write(b *record.Batch) error {
+func (e *encoder) start() {
 	if e.pooled == nil {
 		e.pooled = encodeBuffers.Get().(*encodeBuffer)
 		e.buf = e.pooled[:0]
 	}
+}
+
+func (e *encoder) Write(b *record.Batch) error {
+	e.start()
 	verbatim := e.key.convert == nil && e.value.convert == nil
-	if verbatim && b.IsLines(e.separator) {
+	if verbatim && b.IsLines(e.separator) && !(e.bareKeys && slices.ContainsFunc(b.Spans, e.isBare)) {
 		e.put(field{}, b.Data)
 		e.flushIfFull()
 		return e.err
@@ -74,7 +85,7 @@ func (e *encoder) Write(b *record.Batch) error {
 			next = e.appendRun(b, i)
 		}
 		if next == i {
-			e.writeRecord(b.Key(i), b.Value(i), b.Count(i))
+			e.writeRecord(b, i)
 			next++
 		}
 		i = next
@@ -116,7 +127,9 @@ func (e *encoder) appendRun(b *record.Batch, i int) int {
 		} else {
 			break
 		}
-		n += keyLen + gap + valueLen
+		if n += keyLen + gap + valueLen; valueLen == 0 && e.isBare(s) {
+			n -= gap
+		}
 		buf[n] = '\n'
 		n++
 	}
@@ -124,11 +137,15 @@ func (e *encoder) appendRun(b *record.Batch, i int) int {
 	return i
 }
 
-func (e *encoder) writeRecord(key, value []byte, count uint64) {
-	for ; count > 0 && e.err == nil; count-- {
+func (e *encoder) writeRecord(b *record.Batch, i int) {
+	key, value, separator := b.Key(i), b.Value(i), e.separator
+	if e.isBare(b.Spans[i]) {
+		separator = nil
+	}
+	for count := b.Count(i); count > 0 && e.err == nil; count-- {
 		start := len(e.buf)
 		e.put(e.key, key)
-		e.buf = append(e.buf, e.separator...)
+		e.buf = append(e.buf, separator...)
 		e.put(e.value, value)
 		e.buf = append(e.buf, e.terminator...)
 		if count > 1 && len(key)+len(value) < directBytes && e.err == nil {

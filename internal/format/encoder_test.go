@@ -71,12 +71,17 @@ func TestProgramOutputToPartFile(t *testing.T) {
 		{Pipe{Kind: PipeTypedBytes}, Output{}, "\x07\x00\x00\x00\x01a\x03\x00\x00\x00\x09", "a\t9\n"},
 		{Pipe{}, Output{Codec: codec.Gzip}, many, many},
 		{Pipe{}, Output{Codec: codec.Gzip}, "", ""},
+		{Pipe{Kind: PipeKeyOnly, KeepCR: true}, Output{Kind: OutputLines, Printed: true}, "a\t\r\nb\rc\n\nlast", "a\t\r\nb\rc\n\nlast\n"},
+		{Pipe{}, Output{Kind: OutputLines, Printed: true, Separator: []byte(",")}, "a\t\nb\nc\td\n", "a,\nb\nc,d\n"},
+		{Pipe{}, Output{Kind: OutputLines, Printed: true, Separator: []byte("::")}, "a\t\nb\nc\td\n", "a::\nb\nc::d\n"},
+		{Pipe{}, Output{Kind: OutputLines}, many + "a\t\n" + many, many + "a\n" + many},
 		{Pipe{}, Output{Kind: OutputNull}, many, ""},
 	} {
 		var part bytes.Buffer
-		encoder := c.out.Encoder(&part, c.pipe.Schema())
+		encoder, err := c.out.Encoder(&part, c.pipe.Schema(), nil)
+		must(t, err)
 		must(t, cmp.Or(c.pipe.Decode(strings.NewReader(c.printed), 100, encoder.Write), encoder.Close()))
-		got, err := codec.ByFileName(c.out.PartName(3)).Decode(nil, part.Bytes(), record.MaxBytes)
+		got, err := codec.ByFileName(c.out.PartName(3, Split{})).Decode(nil, part.Bytes(), record.MaxBytes)
 		if err != nil || string(got) != c.want {
 			t.Errorf("%.40q became %.40q, %v; want %.40q", c.printed, got, err, c.want)
 		}
@@ -97,7 +102,8 @@ func TestEncoderKeepsTheWritersError(t *testing.T) {
 
 func BenchmarkEncodeShortLines(b *testing.B) {
 	lines := strings.Repeat("words\n", 1<<20)
-	encoder := Output{}.Encoder(io.Discard, Pipe{}.Schema())
+	encoder, err := Output{}.Encoder(io.Discard, Pipe{}.Schema(), nil)
+	must(b, err)
 	b.SetBytes(int64(len(lines)))
 	for b.Loop() {
 		must(b, Pipe{}.Decode(strings.NewReader(lines), 100, encoder.Write))

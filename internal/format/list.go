@@ -135,6 +135,7 @@ func (l *lister) addDir(dir store.Info) error {
 	if err != nil {
 		return err
 	}
+	hasManifest := slices.ContainsFunc(entries, func(entry store.Info) bool { return entry.Path.Base() == store.ManifestName })
 	entries = slices.DeleteFunc(entries, func(entry store.Info) bool {
 		hidden := store.IsHidden(entry.Path.Base())
 		if hidden {
@@ -142,6 +143,10 @@ func (l *lister) addDir(dir store.Info) error {
 		}
 		return hidden
 	})
+	if !l.Recursive && !l.IgnoreSubdirs && l.stores.DeepGlobs() && isPartitioned(entries, hasManifest) {
+		l.Recursive = true
+		defer func() { l.Recursive = false }()
+	}
 	l.makeRoom(entries)
 	for _, entry := range entries {
 		switch {
@@ -159,6 +164,13 @@ func (l *lister) addDir(dir store.Info) error {
 		}
 	}
 	return nil
+}
+
+// isPartitioned reports whether a folder's data all lies in subfolders that a job wrote, or that are named as Hive names them.
+func isPartitioned(entries []store.Info, hasManifest bool) bool {
+	return !slices.ContainsFunc(entries, func(entry store.Info) bool {
+		return !entry.IsDir() || !hasManifest && !strings.Contains(entry.Path.Base(), "=")
+	})
 }
 
 // addSubdir accepts only a MapFile, which keeps its records in a SequenceFile named data.

@@ -25,6 +25,7 @@ type Pipe struct {
 	Kind      PipeKind
 	Separator []byte // a tab if empty
 	KeyFields int    // when text is read
+	KeepCR    bool   // when text is read: only LF ends a line
 	IgnoreKey bool   // when text is written
 }
 
@@ -84,7 +85,11 @@ func (p Pipe) Decode(r io.Reader, limit int, sink record.Sink) error {
 	case PipeText, PipeLines:
 		cutter = record.Cutter{Separator: orTab(p.Separator), Fields: p.KeyFields, KeepSeparator: p.Kind == PipeLines}
 	}
-	return record.ReadLines(r, limit, func(lines []byte) error { return cutter.CutLines(lines, sink) })
+	read := record.ReadLines
+	if p.KeepCR {
+		read = record.ReadExactLines
+	}
+	return read(r, limit, func(lines []byte) error { return cutter.CutLines(lines, sink) })
 }
 
 func orTab(separator []byte) []byte {

@@ -222,7 +222,8 @@ func checkLocate(t *rapid.T, f folder, in Input, splits []Split, file string) {
 func sequenceFile(t rapid.TB, how seqfile.Compression, records int) (file, lines string) {
 	var stored, text strings.Builder
 	out := Output{Kind: OutputSequenceFile, Codec: codec.Snappy, Compression: how, BlockSize: 5000}
-	encoder := out.Encoder(&stored, writable.Schema{Key: writable.Int, Value: writable.Text})
+	encoder, err := out.Encoder(&stored, writable.Schema{Key: writable.Int, Value: writable.Text}, nil)
+	must(t, err)
 	var b record.Batch
 	for i := range records {
 		value := fmt.Sprint("value \xff", i*7919)

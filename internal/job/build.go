@@ -27,6 +27,10 @@ func Build(r Request) (Workflow, error) {
 	steps := make([]*settings, len(r.Steps))
 	for i, step := range r.Steps {
 		s := newSettings(site.beneathJobs, step.Generic)
+		last := i == len(r.Steps)-1
+		if last {
+			step.compress = r.Delivery.Compress
+		}
 		j := s.job(step, r.Values)
 		j.Values, j.Spread.Map, j.Spread.Reduce = r.Values, r.Spread.Map, j.Spread.Reduce || r.Spread.Reduce
 		j.CmdEnv = s.commandEnvironment(r.CmdEnv)
@@ -34,6 +38,9 @@ func Build(r Request) (Workflow, error) {
 			j.Branches[0].Inputs = r.Inputs
 		}
 		s.readsInputs(j, r)
+		if j.nameByInput(); !last && (j.OutputFormat.IsBundled() || j.OutputFormat.InputNames > 0) {
+			s.fail("only the last step can write subfolders; give -outputformat after the last -then")
+		}
 		if s.err != nil && len(r.Steps) > 1 {
 			return Workflow{}, fmt.Errorf("step %d: %w", i+1, s.err)
 		} else if s.err != nil {
@@ -49,6 +56,9 @@ func Build(r Request) (Workflow, error) {
 	}
 	steps[len(steps)-1].checkExpanded("-output", output)
 	w.Steps[len(steps)-1].Output = steps[len(steps)-1].inWorkingDir(output)
+	if err := steps[len(steps)-1].deliver(w.Steps[len(steps)-1], r.Delivery); err != nil {
+		return Workflow{}, err
+	}
 
 	if w.Stores, err = site.stores(steps...); err != nil {
 		return Workflow{}, err
@@ -71,6 +81,7 @@ func Build(r Request) (Workflow, error) {
 func (s *settings) job(step Step, values sort.Values) *Job {
 	s.define("-jobconf", step.JobConf)
 	s.checkSpelling()
+	s.compressOption(step.compress)
 	if step.Reducer == "NONE" {
 		step.NumReduceTasks = "0"
 	}

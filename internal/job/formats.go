@@ -7,9 +7,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"gostream/internal/codec"
 	"gostream/internal/format"
-	"gostream/internal/hadoop/seqfile"
 )
 
 // avroAsText comes with Avro, and so is not among Hadoop's classes.
@@ -97,43 +95,4 @@ func (s *settings) xmlMarks(reader string) format.XMLMarks {
 		s.fail("-inputreader needs both marks, as in 'StreamXmlRecordReader,begin=<page>,end=</page>'")
 	}
 	return marks
-}
-
-func (s *settings) outputFormat(step Step) format.Output {
-	out := format.Output{
-		Kind: chooseClass(s, "-outputformat", cmp.Or(step.OutputFormat, "TextOutputFormat"), map[string]format.OutputKind{
-			"TextOutputFormat":         format.OutputText,
-			"SequenceFileOutputFormat": format.OutputSequenceFile,
-			"NullOutputFormat":         format.OutputNull,
-		}),
-		Separator:   s.separator(outputSeparator, "\t"),
-		Compression: seqfile.None,
-		Lazy:        step.LazyOutput,
-	}
-	if _, named := s.given[outputSeparator]; named && !s.isGiven(outputSeparator) {
-		s.warn("an empty %s means the default, a tab; to write lines as they are, give -D %s=keyonlytext (%s without reducers)",
-			s.spelling(outputSeparator), reduceOutput, mapOutput)
-	}
-	if out.Kind == format.OutputNull || !s.boolean(compress, false) {
-		return out
-	}
-	if out.Kind == format.OutputSequenceFile {
-		switch how := s.word(compressType); strings.ToUpper(how) {
-		case "NONE":
-			return out
-		case "RECORD", "":
-			out.Compression = seqfile.Record
-		case "BLOCK":
-			out.Compression = seqfile.Block
-			out.BlockSize = s.number(compressBlockSize, 1_000_000, 1, math.MaxInt32)
-		default:
-			s.fail("%s: %q is none of NONE, RECORD and BLOCK", s.spelling(compressType), how)
-		}
-	}
-	class := cmp.Or(s.word(compressCodec), "DefaultCodec")
-	var known bool
-	if out.Codec, known = codec.ByClass("org.apache.hadoop.io.compress." + simpleName(class)); !known {
-		s.fail("Compression codec %s was not found\ngostream has DefaultCodec, GzipCodec, BZip2Codec, SnappyCodec, Lz4Codec and ZStandardCodec", class)
-	}
-	return out
 }

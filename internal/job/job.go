@@ -59,9 +59,10 @@ type Spread struct {
 
 // A Job is one step: a map and, usually, a reduce.
 type Job struct {
-	Name   string   // empty unless the user gave one
-	Inputs []string // the patterns of all branches
-	Output string   // empty before -then
+	Name         string   // empty unless the user gave one
+	Inputs       []string // the patterns of all branches
+	Output       string   // empty before -then
+	OutputIsFile bool
 
 	// Branches has one entry at least. Mapper and Input are those of the first, unless For has chosen another.
 	Branches []Branch
@@ -72,6 +73,7 @@ type Job struct {
 
 	Input        format.Input
 	OutputFormat format.Output
+	OutHeader    HeaderSource
 
 	MapIn, MapOut         format.Pipe
 	CombineIn, CombineOut format.Pipe

@@ -4,12 +4,13 @@ import "gostream/sort"
 
 // A Request is a command line sorted by option, with every value as it was typed.
 type Request struct {
-	Site    Site
-	Steps   []Step
-	Inputs  []string // of the first step's Mapper
-	Header  bool     // the Inputs start with a header
-	Records string   // what a record of the Inputs is
-	Output  string   // of the last step
+	Site     Site
+	Steps    []Step
+	Inputs   []string // of the first step's Mapper
+	Header   bool     // the Inputs start with a header
+	Records  string   // what a record of the Inputs is
+	Output   string   // of the last step
+	Delivery Delivery
 
 	CmdEnv                    []string
 	File, Files, Archives     []string
@@ -50,5 +51,6 @@ type Step struct {
 	InputFormat, InputReader, OutputFormat string
 	Group, Order                           string
 	IO, NumReduceTasks                     string
+	compress                               string // the Delivery's, in the last step
 	LazyOutput                             bool
 }

@@ -6,12 +6,12 @@ import (
 	"gostream/internal/task"
 )
 
-// Maps returns the map tasks of the step's files.
+// Maps returns the map tasks of the step's files, less any that must follow a stream.
 func (t *Tasks) Maps() schedule.Batch {
 	if s := t.Stretches; s != nil {
 		return t.batch(status.Map, len(s.Direct), func(number int) task.Spec { return s.Direct[number] })
 	}
-	return t.batch(status.Map, len(t.Input.Splits), func(number int) task.Spec {
+	return t.batch(status.Map, t.Input.SplitsBefore(0), func(number int) task.Spec {
 		return task.Spec{Split: t.Input.Splits[number], Branch: t.Input.Branch(number)}
 	})
 }

@@ -15,7 +15,7 @@ import (
 
 // An Input is what a step's maps read: that of one branch after that of another.
 type Input struct {
-	Splits  []format.Split // by task number
+	Splits  []format.Split // in the order of their task numbers
 	Streams []Stream       // are cut into more splits as they arrive
 	// Schemas has the types that each branch reads, where a class needs them.
 	Schemas []writable.Schema
@@ -26,6 +26,16 @@ type Input struct {
 type Stream struct {
 	store.Info
 	Branch int
+	// After is how many of the Splits get their task numbers before it does: all, unless the input's order is kept.
+	After int
+}
+
+// SplitsBefore is the number of Splits that come before a stream. All come before one that does not exist.
+func (in Input) SplitsBefore(stream int) int {
+	if stream < len(in.Streams) {
+		return in.Streams[stream].After
+	}
+	return len(in.Splits)
 }
 
 // Branch returns the branch of one of the Splits.
@@ -38,6 +48,7 @@ func (in Input) Branch(number int) int {
 type branchInput struct {
 	files  []store.Info // until it is cut; from then on only the streams
 	splits []format.Split
+	after  []int // by stream: how many splits come before it, if the input's order is kept
 	schema writable.Schema
 }
 
@@ -96,7 +107,9 @@ func (p *Plan) cut(ctx context.Context, j *job.Job, in *branchInput) (err error)
 			return err
 		}
 	}
-	in.files = nil
+	if in.files = nil; p.keepsOrder(j) {
+		return p.cutInOrder(ctx, reader, files, in)
+	}
 	files = slices.DeleteFunc(files, func(file store.Info) bool {
 		if format.IsStream(file) {
 			in.files = append(in.files, file)
@@ -107,6 +120,42 @@ func (p *Plan) cut(ctx context.Context, j *job.Job, in *branchInput) (err error)
 		return &PathError{err}
 	}
 	return nil
+}
+
+// keepsOrder reports whether a step's maps are numbered in the input's order, and not by their size as on Hadoop.
+func (p *Plan) keepsOrder(j *job.Job) bool {
+	return j.Reducers == 0 && p.jobs()[len(p.jobs())-1].JoinsParts()
+}
+
+func (p *Plan) cutInOrder(ctx context.Context, reader format.Input, files []store.Info, in *branchInput) error {
+	for {
+		end := slices.IndexFunc(files, format.IsStream)
+		if end < 0 {
+			end = len(files)
+		}
+		splits, err := reader.Plan(ctx, p.Stores, files[:end])
+		if err != nil {
+			return &PathError{err}
+		}
+		slices.SortFunc(splits, func(a, b format.Split) int { return a.Order - b.Order })
+		if in.splits = appendSplits(in.splits, splits); end == len(files) {
+			return nil
+		}
+		in.files, in.after, files = append(in.files, files[end]), append(in.after, len(in.splits)), files[end+1:]
+	}
+}
+
+// appendSplits adds splits that follow all others in the input's order.
+func appendSplits(all, more []format.Split) []format.Split {
+	before := len(all)
+	if before == 0 {
+		return slices.Clip(more)
+	}
+	for _, split := range more {
+		split.Order += before
+		all = append(all, split)
+	}
+	return all
 }
 
 // stepInput joins the inputs of a step's branches, and returns their URLs. The step before it must have published its output.
@@ -124,6 +173,9 @@ func (p *Plan) stepInput(ctx context.Context, number int, j *job.Job) (in Input,
 		}
 		in.add(b)
 	}
+	for i := 0; i < len(in.Streams) && !p.keepsOrder(j); i++ {
+		in.Streams[i].After = len(in.Splits)
+	}
 	if len(in.Splits) > format.MaxSplits {
 		return in, nil, &PathError{fmt.Errorf("the mappers' inputs together need more than %d map tasks; raise the split size", format.MaxSplits)}
 	}
@@ -131,17 +183,14 @@ func (p *Plan) stepInput(ctx context.Context, number int, j *job.Job) (in Input,
 }
 
 func (in *Input) add(b branchInput) {
-	if before := len(in.Splits); before == 0 {
-		in.Splits = slices.Clip(b.splits)
-	} else {
-		for _, split := range b.splits {
-			split.Order += before
-			in.Splits = append(in.Splits, split)
+	for i, info := range b.files {
+		stream := Stream{Info: info, Branch: len(in.ends)}
+		if b.after != nil {
+			stream.After = len(in.Splits) + b.after[i]
 		}
+		in.Streams = append(in.Streams, stream)
 	}
-	for _, stream := range b.files {
-		in.Streams = append(in.Streams, Stream{stream, len(in.ends)})
-	}
+	in.Splits = appendSplits(in.Splits, b.splits)
 	in.Schemas, in.ends = append(in.Schemas, b.schema), append(in.ends, len(in.Splits))
 }
 

@@ -21,7 +21,7 @@ func (p *Plan) shareMemory(ctx context.Context, files []store.Info) error {
 		reading = max(reading, c.StreamMemory())
 	}
 	for _, j := range p.jobs() {
-		writing = max(writing, j.OutputFormat.Codec.StreamMemory())
+		writing = max(writing, j.OutputFormat.Memory())
 	}
 	r.CodecMemory = reading + writing
 	p.Site.Resources = r

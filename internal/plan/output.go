@@ -5,7 +5,10 @@ import (
 	"fmt"
 	"io"
 
+	"gostream/internal/codec"
 	"gostream/internal/commit"
+	"gostream/internal/format"
+	"gostream/internal/job"
 	"gostream/internal/store"
 )
 
@@ -17,18 +20,8 @@ type Output interface {
 
 // checkPaths looks at the output and then at the inputs, as Hadoop does.
 func (p *Plan) checkPaths(ctx context.Context) (out userOutput, inputs []store.Info, err error) {
-	last := p.jobs()[len(p.jobs())-1]
-	out.plan, p.Output = p, last.Output
-	if last.Output != "-" {
-		out.target = &commit.Target{Stores: p.Stores, Overwrite: p.Options.Overwrite}
-		if out.target.Path, err = p.Stores.Parse(last.Output); err != nil {
-			return out, nil, err
-		}
-		if p.Output = out.target.Path.String(); !p.Options.DryRun {
-			if out.replaces, err = out.target.Check(ctx); err != nil {
-				return out, nil, err
-			}
-		}
+	if out, err = p.chooseOutput(ctx, p.jobs()[len(p.jobs())-1]); err != nil {
+		return out, nil, err
 	}
 	if inputs, err = p.listInputs(ctx); err == nil && out.replaces {
 		err = out.target.Spare(inputs)
@@ -36,23 +29,99 @@ func (p *Plan) checkPaths(ctx context.Context) (out userOutput, inputs []store.I
 	return out, inputs, err
 }
 
-// A userOutput is the one that -output names. It has no target if that is standard output.
+// A userOutput is the one that -output or -outfile names. It has no target if that is standard output.
 type userOutput struct {
-	plan     *Plan
+	Output
 	target   *commit.Target
 	replaces bool
 }
 
-func (o userOutput) Begin(ctx context.Context, stdout io.Writer) (commit.Output, error) {
-	p := o.plan
-	if o.target != nil {
-		return o.target.Begin(ctx, o.replaces, p.Work)
+func (p *Plan) chooseOutput(ctx context.Context, j *job.Job) (out userOutput, err error) {
+	if p.Output = j.Output; j.Output == "-" {
+		return userOutput{Output: standardOutput{p, j}}, nil
 	}
-	return &commit.Stream{
-		Stdout: stdout, Direct: !p.Options.OnCluster && p.Checkpoint == nil,
-		Stores: p.Stores, Dir: store.Local(p.Work.Join("stdout")), Files: store.Local(p.LaunchDir).Join(p.jobID(len(p.jobs()))),
-	}, nil
+	target := commit.Target{Stores: p.Stores, Overwrite: p.Options.Overwrite}
+	if target.Path, err = p.Stores.Parse(j.Output); err != nil {
+		return out, err
+	}
+	file, check := commit.NewFileTarget(target), target.Check
+	if j.OutputIsFile {
+		target, check = file.Target, file.Check
+	}
+	if p.Output, out.target = target.Path.String(), &target; !p.Options.DryRun {
+		out.replaces, err = check(ctx)
+	}
+	switch folder := (folderOutput{p, target, out.replaces}); {
+	case j.OutputIsFile:
+		out.Output = fileOutput{p, j, file}
+	case j.OutputFormat.IsBundled():
+		out.Output = subfolderOutput{folder, j.OutputFormat.Codec}
+	default:
+		out.Output = folder
+	}
+	return out, err
 }
+
+// A folderOutput holds a part for each task.
+type folderOutput struct {
+	plan     *Plan
+	target   commit.Target
+	replaces bool
+}
+
+func (o folderOutput) Begin(ctx context.Context, _ io.Writer) (commit.Output, error) {
+	return o.target.Begin(ctx, o.replaces, o.plan.Work)
+}
+
+// A subfolderOutput has its parts in folders that the records choose.
+type subfolderOutput struct {
+	folderOutput
+	codec codec.Codec
+}
+
+func (o subfolderOutput) Begin(ctx context.Context, stdout io.Writer) (commit.Output, error) {
+	folder, err := o.folderOutput.Begin(ctx, stdout)
+	if err != nil {
+		return nil, err
+	}
+	return commit.NewSubfolders(folder, o.plan.Stores, o.plan.waitingParts(), o.plan.Scratch.Path, o.codec), nil
+}
+
+// A fileOutput is all parts in one file.
+type fileOutput struct {
+	plan   *Plan
+	job    *job.Job
+	target commit.FileTarget
+}
+
+func (o fileOutput) Begin(ctx context.Context, _ io.Writer) (commit.Output, error) {
+	file, err := o.target.Create(ctx, o.plan.Work)
+	if err != nil {
+		return nil, err
+	}
+	return o.plan.stream(o.job, commit.NewJoiner(file, o.job.OutputFormat.StreamCodec().NewFileWriter)), nil
+}
+
+// A standardOutput is all parts on standard output.
+type standardOutput struct {
+	plan *Plan
+	job  *job.Job
+}
+
+func (o standardOutput) Begin(_ context.Context, stdout io.Writer) (commit.Output, error) {
+	return o.plan.stream(o.job, commit.NewJoiner(commit.Stdout{Writer: stdout}, o.job.OutputFormat.StreamCodec().NewWriter)), nil
+}
+
+func (p *Plan) stream(j *job.Job, to *commit.Joiner) *commit.Stream {
+	to.Header, to.OnePart = j.OutHeader != job.NoHeader, j.OutputFormat.Kind == format.OutputSequenceFile
+	return &commit.Stream{
+		To: to, Direct: !p.Options.OnCluster && p.Checkpoint == nil,
+		Stores: p.Stores, Dir: p.waitingParts(), Files: store.Local(p.LaunchDir).Join(p.jobID(len(p.jobs()))),
+	}
+}
+
+// waitingParts is the folder for parts that are yet to be joined or unpacked.
+func (p *Plan) waitingParts() store.Path { return store.Local(p.Work.Join("parts")) }
 
 // An interimOutput is read by the next step alone.
 type interimOutput struct {

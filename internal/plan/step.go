@@ -43,7 +43,7 @@ func (s Step) Includes(kind status.Kind, number int) bool {
 // Rivals reports whether a task may run twice, or fail and leave the job running.
 func (s Step) Rivals() bool { return s.Maps.AllowsRivals() || s.Reduces.AllowsRivals() }
 
-func (p *Plan) newStep(shared task.Step, last userOutput) Step {
+func (p *Plan) newStep(shared task.Step, last Output) Step {
 	number, j := shared.Number, shared.Job
 	s := Step{
 		Shared: shared, JobID: p.jobID(number), Maps: p.policy(j.MapPolicy), Reduces: p.policy(j.ReducePolicy),

@@ -19,12 +19,18 @@ const keptPeriod = time.Minute
 
 // Stretches are a step's map tasks under -spread map, before the scheduler divides them.
 type Stretches struct {
-	Pieces []format.Piece // in the input's order, with a piece for each stream at the end
+	Pieces []format.Piece // in the input's order, with a piece for each stream
 	Period time.Duration  // see task.Stretch
-	// Direct are read by their mappers. Decoded lists the other pieces, which this process reads for theirs.
+	// Direct are read by their mappers. Decoded lists the other pieces, which this process reads for theirs, with the streams last.
 	Direct   []task.Spec
 	Decoded  []int
 	branches []int32 // of each piece
+}
+
+func (s *Stretches) add(pieces []format.Piece, branch int) {
+	for _, piece := range pieces {
+		s.Pieces, s.branches = append(s.Pieces, piece), append(s.branches, int32(branch))
+	}
 }
 
 // End is the position after all the input.
@@ -80,19 +86,19 @@ func (p *Plan) stretch(ctx context.Context, step Step, in Input, slots int) (*St
 	}
 	slices.SortFunc(order, func(a, b int32) int { return cmp.Compare(in.Splits[a].Order, in.Splits[b].Order) })
 	s.Pieces = make([]format.Piece, 0, len(in.Splits)+len(in.Streams))
-	for _, i := range order {
-		s.Pieces = append(s.Pieces, in.Splits[i].Pieces...)
-		for range in.Splits[i].Pieces {
-			s.branches = append(s.branches, int32(in.Branch(int(i))))
+	var streams []int
+	for next, stream := 0, 0; stream <= len(in.Streams); stream++ {
+		for ; next < in.SplitsBefore(stream); next++ {
+			i := int(order[next])
+			s.add(in.Splits[i].Pieces, in.Branch(i))
+		}
+		if stream < len(in.Streams) {
+			streams = append(streams, len(s.Pieces))
+			s.add(format.StreamSplit(in.Streams[stream].Info, nil).Pieces, in.Streams[stream].Branch)
 		}
 	}
-	files := len(s.Pieces)
-	for _, stream := range in.Streams {
-		s.Decoded, s.Pieces = append(s.Decoded, len(s.Pieces)), append(s.Pieces, format.StreamSplit(stream.Info, nil).Pieces[0])
-		s.branches = append(s.branches, int32(stream.Branch))
-	}
 
-	oneFileAtATime := slices.ContainsFunc(s.Pieces[:files], func(other format.Piece) bool { return other.File.Path != s.Pieces[0].File.Path }) &&
+	oneFileAtATime := slices.ContainsFunc(s.Pieces, func(other format.Piece) bool { return other.File.Path != s.Pieces[0].File.Path }) &&
 		p.readsFileName(&step.Shared)
 	if oneFileAtATime {
 		p.Options.Observer.Note("-spread gives the mapper one file at a time, since it may read the file's name from its environment")
@@ -104,7 +110,12 @@ func (p *Plan) stretch(ctx context.Context, step Step, in Input, slots int) (*St
 		}
 		first = end
 	}
-	for i, piece := range s.Pieces[:files] {
+	for i, piece := range s.Pieces {
+		if slices.Contains(streams, i) {
+			endDirect(i)
+			first = i + 1
+			continue
+		}
 		if i > 0 && (s.branches[i] != s.branches[i-1] || oneFileAtATime && (piece.Start == 0 || piece.File.Path != s.Pieces[i-1].File.Path)) {
 			endDirect(i)
 		}
@@ -119,6 +130,7 @@ func (p *Plan) stretch(ctx context.Context, step Step, in Input, slots int) (*St
 			s.Decoded, first = append(s.Decoded, i), i+1
 		}
 	}
-	endDirect(files)
+	endDirect(len(s.Pieces))
+	s.Decoded = append(s.Decoded, streams...)
 	return s, nil
 }

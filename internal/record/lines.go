@@ -32,6 +32,15 @@ var blocks = sync.Pool{New: func() any { return new([blockBytes]byte) }}
 // ended by LF alone: CRLF and a lone CR become LF, and a last line gains one.
 // A block is valid only during the call, which may change it.
 func ReadLines(r io.Reader, limit int, emit func(lines []byte) error) error {
+	return readLines(r, limit, NormalizeEnds, emit)
+}
+
+// ReadExactLines is ReadLines for text in which a CR is a byte like any other.
+func ReadExactLines(r io.Reader, limit int, emit func(lines []byte) error) error {
+	return readLines(r, limit, func(text []byte, _ bool) int { return len(text) }, emit)
+}
+
+func readLines(r io.Reader, limit int, normalize func(text []byte, afterCR bool) int, emit func(lines []byte) error) error {
 	pooled := blocks.Get().(*[blockBytes]byte)
 	defer blocks.Put(pooled)
 	buf, held, afterCR := pooled[:], 0, false
@@ -49,7 +58,7 @@ func ReadLines(r io.Reader, limit int, emit func(lines []byte) error) error {
 		if n > 0 {
 			fresh := buf[held : held+n]
 			endsInCR := fresh[n-1] == '\r'
-			fresh = fresh[:NormalizeEnds(fresh, afterCR)]
+			fresh = fresh[:normalize(fresh, afterCR)]
 			afterCR = endsInCR
 			end := held + len(fresh)
 			if bytes.IndexByte(fresh, '\n') >= 0 {

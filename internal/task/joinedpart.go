@@ -14,8 +14,8 @@ func (h *Host) JoinPart(ctx context.Context, spec Spec, live *Live) *JoinedPart 
 	return &JoinedPart{h.newAttempt(spec, live, 0).startPart(ctx, spec.Step.Job.MapOut.Schema())}
 }
 
-// Write is a record.Sink.
-func (j *JoinedPart) Write(b *record.Batch) error { return j.part.write(b) }
+// Stretch returns the sink for the records of the next stretch.
+func (j *JoinedPart) Stretch() record.Sink { return j.part.process() }
 
 // Finish makes the part whole and durable.
 func (j *JoinedPart) Finish() (Result, error) {

@@ -7,6 +7,7 @@ import (
 
 	"gostream/internal/format"
 	"gostream/internal/hadoop/writable"
+	"gostream/internal/job"
 	"gostream/internal/record"
 	"gostream/internal/status"
 	"gostream/sort"
@@ -28,9 +29,11 @@ func (a *attempt) runMap(ctx context.Context) error {
 		return a.apply(ctx, Mapper, in, counting(&emitted, sink))
 	}
 	if a.job.Reducers == 0 {
-		err = mapped(a.startPart(ctx, schema).write)
+		err = mapped(a.startPart(ctx, schema).process())
 	} else {
-		err = a.sortOutput(ctx, schema, mapped)
+		headers := a.filterHeaders(job.MapperHeader, schema)
+		err = a.sortOutput(ctx, schema, func(sink record.Sink) error { return mapped(headers.process(sink)) })
+		headers.uncount()
 	}
 	counters := a.result.Counters
 	counters.Tally(status.BytesRead, meter.Bytes.Load())

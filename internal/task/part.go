@@ -9,6 +9,7 @@ import (
 
 	"gostream/internal/format"
 	"gostream/internal/hadoop/writable"
+	"gostream/internal/job"
 	"gostream/internal/record"
 	"gostream/internal/status"
 	"gostream/internal/store"
@@ -25,11 +26,25 @@ type partWriter struct {
 	written int64
 	aborted atomic.Bool
 	head    head
+	headers *headerFilter
 }
 
 func (a *attempt) startPart(ctx context.Context, schema writable.Schema) *partWriter {
-	a.part = &partWriter{attempt: a, ctx: ctx, schema: schema}
+	source := job.ReducerHeader
+	if a.job.Reducers == 0 {
+		source = job.MapperHeader
+	}
+	a.result.Header = a.Header
+	a.part = &partWriter{attempt: a, ctx: ctx, schema: schema, headers: a.filterHeaders(source, schema)}
 	return a.part
+}
+
+// process returns the sink for all the records of the next process whose output goes to the part.
+func (p *partWriter) process() record.Sink {
+	if p.Part.Spooled {
+		return p.write // the header comes off when the spools are joined
+	}
+	return p.headers.process(p.write)
 }
 
 func (p *partWriter) dropped() bool {
@@ -37,8 +52,8 @@ func (p *partWriter) dropped() bool {
 }
 
 func (p *partWriter) open() (err error) {
-	p.out = p.live.Stdout
-	if !p.Part.Stdout {
+	p.out = p.live.Part
+	if !p.Part.Direct {
 		if p.file, err = p.host.stores.Create(p.ctx, p.Part.Path, store.CreateOptions{Private: p.Part.Private, Temporary: p.Part.Temporary}); err != nil {
 			if !p.lostToRival(err) {
 				return err
@@ -50,10 +65,13 @@ func (p *partWriter) open() (err error) {
 	}
 	if p.Part.Spooled {
 		p.encoder = record.NewSpool(p)
-	} else {
-		p.encoder = p.job.OutputFormat.Encoder(p, p.schema)
+		return nil
 	}
-	return nil
+	encoder, err := p.job.OutputFormat.Encoder(p, p.schema, p.result.Header)
+	if err == nil {
+		p.encoder = encoder
+	}
+	return err
 }
 
 // lostToRival reports whether err says that a rival attempt has written the part.
@@ -87,6 +105,7 @@ func (p *partWriter) write(b *record.Batch) error {
 
 // finish makes the part whole and durable.
 func (p *partWriter) finish() error {
+	p.headers.uncount()
 	if p.dropped() || p.encoder == nil && (p.job.OutputFormat.Lazy || p.Part.Spooled) {
 		return nil
 	}

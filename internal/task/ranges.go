@@ -39,7 +39,8 @@ type keyRange struct {
 	done    chan struct{} // closed once all its output is written
 }
 
-func (a *attempt) reduceRanges(ctx context.Context, whole func() (*sort.Merge, error), part record.Sink) error {
+// reduceRanges calls part once for each process, in the order of their ranges.
+func (a *attempt) reduceRanges(ctx context.Context, whole func() (*sort.Merge, error), part func() record.Sink) error {
 	group, ctx := errgroup.WithContext(ctx)
 	s := &spreadReduce{attempt: a}
 	s.next.Store(1)
@@ -49,7 +50,7 @@ func (a *attempt) reduceRanges(ctx context.Context, whole func() (*sort.Merge, e
 
 	group.Go(func() error {
 		// The first program starts before the ranges are known, so that its interpreter is ready when they are.
-		if err := s.reduce(ctx, 0, a.slot, part); err != nil {
+		if err := s.reduce(ctx, 0, a.slot, part()); err != nil {
 			return err
 		}
 		for {
@@ -162,7 +163,7 @@ func (s *spreadReduce) reduce(ctx context.Context, i, slot int, sink record.Sink
 }
 
 // join appends the later ranges' output to the part, each as soon as its turn has come.
-func (s *spreadReduce) join(ctx context.Context, ranges []*keyRange, part record.Sink) error {
+func (s *spreadReduce) join(ctx context.Context, ranges []*keyRange, part func() record.Sink) error {
 	for i, r := range ranges {
 		select {
 		case <-r.done:
@@ -177,7 +178,7 @@ func (s *spreadReduce) join(ctx context.Context, ranges []*keyRange, part record
 			return err
 		}
 		os.Remove(file.Name())
-		err = record.Unspool(file, part)
+		err = record.Unspool(file, part())
 		if file.Close(); err != nil {
 			return err
 		}

@@ -5,6 +5,7 @@ import (
 	"sync"
 	"time"
 
+	"gostream/internal/format"
 	"gostream/internal/record"
 	"gostream/internal/status"
 	"gostream/sort"
@@ -32,9 +33,9 @@ func (a *attempt) runReduce(ctx context.Context) error {
 		return opened, err
 	})
 	if a.job.Spread.Reduce && a.host.budget.Slots > 1 {
-		return a.reduceRanges(ctx, records, part.write)
+		return a.reduceRanges(ctx, records, part.process)
 	}
-	return a.reduce(ctx, records, part.write)
+	return a.reduce(ctx, records, part.process())
 }
 
 // reduce runs the reducer once. It starts before it asks for the records, so that its interpreter is ready when they are.
@@ -52,8 +53,10 @@ func (a *attempt) reduce(ctx context.Context, records func() (*sort.Merge, error
 		return merge.Read(ctx, &reading, sink)
 	}
 	var emitted int64
+	// Hadoop drops what a reducer without input prints and counts. A pipeline does not.
+	heard := a.job.OutputFormat.Kind == format.OutputLines
 	err := a.apply(ctx, Reducer, input{schema: a.Step.Shuffled, records: sorted}, counting(&emitted, func(b *record.Batch) error {
-		if merge, err := records(); err != nil || merge.Empty() {
+		if merge, err := records(); err != nil || merge.Empty() && !heard {
 			return err
 		}
 		return part(b)
@@ -62,8 +65,7 @@ func (a *attempt) reduce(ctx context.Context, records func() (*sort.Merge, error
 		return err
 	}
 	counters := a.result.Counters
-	if reading.Records == 0 {
-		// Hadoop drops what a reducer without input prints and counts.
+	if reading.Records == 0 && !heard {
 		clear(counters)
 		counters.Tally(status.DroppedReducerOutput, emitted)
 		return nil

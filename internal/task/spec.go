@@ -127,6 +127,9 @@ type Spec struct {
 	Part Part
 	Keep string // a folder for files that programs leave; without one they are dropped
 
+	// Header starts a reducer's part, if the mappers printed it.
+	Header format.OutHeader
+
 	// Bisect reruns the program of this failure on parts of its input, to fill Result.Culprit.
 	Bisect *Failure
 }
@@ -134,7 +137,7 @@ type Spec struct {
 // A Part says where the job's output from one attempt goes. The zero Part drops it.
 type Part struct {
 	Path   store.Path
-	Stdout bool // to Live.Stdout
+	Direct bool // to Live.Part
 	// Private means that only this attempt knows the path. Contested means that
 	// rival attempts share it, and that whichever finishes first has done the task.
 	Private, Contested bool
@@ -155,6 +158,7 @@ type Result struct {
 	StderrTail []byte
 	HeavyKeys  []status.KeyCount
 	Head       []byte // the first records of the part, as text
+	Header     format.OutHeader
 	Culprit    string
 	Reused     bool // it comes from a checkpoint
 }
@@ -205,6 +209,8 @@ type Site struct {
 type Live struct {
 	// Stdout is the job's standard output. Only an attempt in the job's own process has it.
 	Stdout io.Writer
+	// Part takes the bytes of a Part that is Direct.
+	Part io.Writer
 	// Stderr receives whole lines from the attempt's programs, and must not keep them.
 	Stderr func(lines []byte)
 	// Warn receives a line on what looks wrong. Many tasks may send the same one.

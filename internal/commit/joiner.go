@@ -1,0 +1,124 @@
+package commit
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"io/fs"
+
+	"gostream/internal/format"
+	"gostream/internal/store"
+)
+
+// A Joiner writes one part after another to a file. It is for one goroutine at a time.
+type Joiner struct {
+	// Header means that every part starts with the same line, which is written once.
+	Header bool
+	// OnePart means that the parts' format does not allow joining them.
+	OnePart bool
+
+	file       countedFile
+	compressor io.WriteCloser
+	err        error // the first failure, which ends all writing
+
+	parts     int // that have had bytes, and have ended
+	inPart    bool
+	header    format.OutHeader
+	firstLine []byte // of the current part, as far as it has come
+}
+
+// NewJoiner takes file over, and writes to it through what compress returns.
+func NewJoiner(file store.Writer, compress func(io.Writer) io.WriteCloser) *Joiner {
+	j := &Joiner{file: countedFile{Writer: file}}
+	j.compressor = compress(&j.file)
+	return j
+}
+
+// Write takes the next bytes of the current part.
+func (j *Joiner) Write(b []byte) (int, error) {
+	if j.err == nil && len(b) > 0 {
+		j.err = j.write(b)
+	}
+	if j.err != nil {
+		return 0, j.err
+	}
+	return len(b), nil
+}
+
+func (j *Joiner) write(b []byte) error {
+	if j.inPart = true; j.OnePart && j.parts > 0 {
+		return errors.New("the SequenceFiles of several tasks cannot be joined; give -numReduceTasks 1, or a folder as -output")
+	}
+	if newline := []byte("\n"); j.Header && !bytes.HasSuffix(j.firstLine, newline) {
+		line, rest, whole := bytes.Cut(b, newline)
+		if j.firstLine = append(j.firstLine, line...); whole {
+			j.firstLine = append(j.firstLine, '\n')
+			if err := j.header.Match(j.firstLine); err != nil {
+				return err
+			}
+		}
+		if j.parts > 0 {
+			b = rest
+		}
+	}
+	if len(b) == 0 {
+		return nil
+	}
+	_, err := j.compressor.Write(b)
+	return err
+}
+
+func (j *Joiner) endPart() {
+	if j.inPart {
+		j.parts++
+	}
+	j.inPart, j.firstLine = false, j.firstLine[:0]
+}
+
+func (j *Joiner) fail(err error) {
+	if j.err == nil {
+		j.err = err
+	}
+}
+
+func (j *Joiner) commit() error {
+	if j.err == nil {
+		j.err = j.compressor.Close()
+	}
+	if j.err != nil {
+		return j.err
+	}
+	return j.file.Commit()
+}
+
+// abort leaves no file. After commit it does nothing.
+func (j *Joiner) abort() {
+	// Closing ends the compressor's goroutines. Its last bytes would make a cut stream look whole.
+	j.file.closed = true
+	j.compressor.Close()
+	j.file.Abort()
+}
+
+// A countedFile counts the bytes that are written to it, and takes none once it is closed.
+type countedFile struct {
+	store.Writer
+	written int64
+	closed  bool
+}
+
+func (f *countedFile) Write(b []byte) (int, error) {
+	if f.closed {
+		return 0, fs.ErrClosed
+	}
+	f.written += int64(len(b))
+	return f.Writer.Write(b)
+}
+
+// Stdout is a file whose bytes are out as soon as they are written.
+type Stdout struct{ io.Writer }
+
+// Commit implements store.Writer.
+func (Stdout) Commit() error { return nil }
+
+// Abort implements store.Writer. Only the exit code tells the reader.
+func (Stdout) Abort() {}

@@ -71,7 +71,7 @@ func (c *collector) collect() error {
 	return nil
 }
 
-// collectOutput leaves links, pipes and sockets: they hold no data, and would lead nowhere once the task is over.
+// collectOutput takes the file for a link, which may lead nowhere once the task is over. Pipes and sockets hold no data.
 func (c *collector) collectOutput() error {
 	if err := c.dir.output.restoreDirectory(); err != nil {
 		return err
@@ -79,12 +79,20 @@ func (c *collector) collectOutput() error {
 	entries, err := list(c.dir.Output)
 	for _, entry := range entries {
 		from, to := filepath.Join(c.dir.Output, entry.Name()), filepath.Join(c.left.Dir, keptOutput, entry.Name())
-		if entry.Name() != pythonCache && (entry.IsDir() || entry.Type().IsRegular()) {
-			if err := cmp.Or(os.MkdirAll(filepath.Dir(to), 0o777), openForMoving(from), move(from, to)); err != nil {
-				return err
-			}
-			c.left.Output = append(c.left.Output, entry.Name())
+		isLink := entry.Type() == fs.ModeSymlink && isRegular(from)
+		if entry.Name() == pythonCache || !entry.IsDir() && !entry.Type().IsRegular() && !isLink {
+			continue
 		}
+		err := os.MkdirAll(filepath.Dir(to), 0o777)
+		if isLink {
+			err = cmp.Or(err, copyFile(from, to, 0o644))
+		} else {
+			err = cmp.Or(err, openForMoving(from), move(from, to))
+		}
+		if err != nil {
+			return err
+		}
+		c.left.Output = append(c.left.Output, entry.Name())
 	}
 	return err
 }

@@ -59,9 +59,6 @@ func (w *Workspace) EndPhase(v *View, attempts []Attempt) error {
 				w.spare(change, notOwnFile)
 			case change.Kind == Appended:
 				err = cmp.Or(err, w.append(change))
-			case change.Kind == Unlinked && v.watches[path] != nil && v.Named[path] != 0:
-				change.Kind = Removed
-				fallthrough
 			default:
 				others = append(others, change)
 			}
@@ -120,7 +117,7 @@ func (w *Workspace) merge(changes []pendingChange) {
 	}
 }
 
-// keepUnlinked spares what tasks had only as a link. Removing a link is no proof that a whole folder, or an input, was meant.
+// keepUnlinked spares what tasks had only as a link. Removing a link is no proof that the file was meant: it may have been moved to $TMPDIR.
 func (w *Workspace) keepUnlinked(paths []string) {
 	moved := map[string]bool{}
 	for _, change := range w.pending {

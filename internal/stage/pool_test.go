@@ -148,6 +148,10 @@ func TestWhatTasksLeave(t *testing.T) {
 			maps:   []string{"printf side0 >side", "printf side1 >side"},
 			output: tree{"_files/m0/side": "side0", "_files/m1/side": "side1"},
 		},
+		"the same under a computed name": {
+			maps:   []string{`printf side0 >"$(echo side)"`, `printf side1 >"$(echo side)"`},
+			output: tree{"_files/m0/side": "side0", "_files/m1/side": "side1"},
+		},
 		"logs": {
 			maps: []string{"printf 0 >>side; printf 0 >>new", "printf 1 >>side; printf 1 >>new"}, reduces: []string{"cat new >seen; printf r >>new"},
 			launch: tree{"side": "side01", "new": "01r", "seen": "01"},
@@ -247,7 +251,7 @@ func TestChangesInTheSameClockTickAreSeen(t *testing.T) {
 		check(t, os.WriteFile(d.Work+"/new", nil, 0o644))
 		left, err := d.Release(fmt.Sprint(d.pool.root, "/keep", i))
 		if check(t, err); len(left.Files) != 1 {
-			t.Fatalf("task %d left %q", i, left.Files)
+			t.Fatalf("task %d left %v", i, left.Files)
 		}
 	}
 }
@@ -262,6 +266,15 @@ func TestClusterRule(t *testing.T) {
 		t.Errorf("left %+v", left)
 	}
 	tree{"output/d/extra": "o\n"}.expect(t, keep)
+}
+
+func TestLinkAmongSideFilesGivesItsFile(t *testing.T) {
+	j := newJob(t, tree{"in/a": "a"})
+	d, keep := acquire(t, NewPool(j.view("cat in/a").Layout, t.TempDir())), t.TempDir()
+	sh(t, d.Work, "mv in/a "+d.Output)
+	_, err := d.Release(keep)
+	check(t, err)
+	tree{"output/a": "a"}.expect(t, keep)
 }
 
 func TestFailedAttemptLeavesOnlyLinesInLogs(t *testing.T) {

@@ -302,9 +302,10 @@ func (f *finder) follow(path string, lang language, runs bool) {
 	} else if lang == unknown {
 		lang = shell
 	}
-	if lang == python {
+	switch lang {
+	case python:
 		f.moduleDirs = appendNew(f.moduleDirs, dir)
-	} else if lang == other {
+	case other:
 		s.extension = filepath.Ext(path)
 	}
 	s.addWords(source)

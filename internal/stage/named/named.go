@@ -123,8 +123,10 @@ func (w Writes) IsLog(path string, beganEmpty bool) bool {
 	switch {
 	case use != 0:
 		return use == Append || use&Append != 0 && !beganEmpty
-	case w.Computed == Append, !beganEmpty:
+	case w.Computed == Append:
 		return true
+	case w.Computed == Write:
+		return !beganEmpty && strings.HasSuffix(path, ".log")
 	}
-	return w.Computed != Write && strings.HasSuffix(path, ".log")
+	return !beganEmpty || strings.HasSuffix(path, ".log")
 }

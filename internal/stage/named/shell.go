@@ -288,7 +288,6 @@ func (s *script) skipPrefixes(words []word) []word {
 			s.AllVariables = s.AllVariables || base == "env" && len(words) == 1
 		case oneOf(text, shellKeywords), wrapped && text != "" && (text[0] == '-' || '0' <= text[0] && text[0] <= '9'):
 		default:
-			exported = true
 			if text == "read" {
 				for _, w := range words[1:] {
 					s.retire(s.assigned[w.text])

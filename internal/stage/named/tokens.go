@@ -68,9 +68,10 @@ func cutString(text string, lang language) (content, rest string, closed bool) {
 		return strings.Cut(text[3:], triple)
 	}
 	for i := 1; i < len(text) && text[i] != '\n'; i++ {
-		if text[i] == '\\' {
+		switch text[i] {
+		case '\\':
 			i++
-		} else if text[i] == text[0] {
+		case text[0]:
 			return text[1:i], text[i+1:], true
 		}
 	}

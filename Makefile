@@ -3,24 +3,22 @@ PREFIX ?= $(if $(filter 0,$(shell id -u)),/usr/local,$(HOME)/.local)
 VERSION := $(shell packaging/version.sh)
 PLATFORMS := linux-amd64 linux-arm64 darwin-amd64 darwin-arm64
 
-# The tag leaves out a Markdown renderer, whose set-up every start would pay for.
-TAGS := urfave_cli_no_docs
-# Builds, tests and linters compile alike, so that the cloud SDKs are compiled once.
+include packaging/tags.env
+# Tests and linters compile as packaging/build.sh does, so that the cloud SDKs are compiled once.
 export CGO_ENABLED := 0
 FLAGS = -trimpath -buildvcs=false -tags $(TAGS)
-BUILD = go build $(FLAGS) -ldflags '-s -w -X gostream/internal/cli.Version=$(VERSION)'
 
 INTEGRATION_FILES = $(shell grep -rlE '^//go:build (.* )?integration' --include='*_test.go' .)
 INTEGRATION_TESTS = $(shell grep -ho '^func Test[[:alnum:]_]*' $(INTEGRATION_FILES) | cut -d' ' -f2 | paste -sd'|' -)
 # Each is a program of its own, outside ./...
 BENCH_SOURCES = $(wildcard bench/*.go)
-PYTHON_FOLDERS = $(sort $(dir $(wildcard bench/programs/*.py examples/*.py examples/*/*.py scripts/*.py)))
+PYTHON_FOLDERS = $(sort $(dir $(wildcard bench/programs/*.py examples/*.py examples/*/*.py packaging/*.py python/*.py scripts/*.py)))
 
 .PHONY: build example install test test-race fuzz integration conformance-on-hadoop lint typecheck \
 	bench bench-with-hadoop cross $(PLATFORMS) dist clean
 
 build:
-	$(BUILD) -o bin/gostream ./cmd/gostream
+	packaging/build.sh bin/gostream
 
 example: build
 	cd examples/max-temperature && ../../bin/gostream -mapper max_temp.py -reducer reduce.py -input in -output -
@@ -69,7 +67,7 @@ bench bench-with-hadoop: build
 cross: $(PLATFORMS)
 
 $(PLATFORMS):
-	GOOS=$(firstword $(subst -, ,$@)) GOARCH=$(lastword $(subst -, ,$@)) $(BUILD) -o bin/$@/gostream ./cmd/gostream
+	GOOS=$(firstword $(subst -, ,$@)) GOARCH=$(lastword $(subst -, ,$@)) packaging/build.sh bin/$@/gostream
 
 dist: build cross
 	packaging/dist.sh $(VERSION) $(PLATFORMS)

@@ -1,6 +1,6 @@
 #!/bin/sh
 # Usage: dist.sh VERSION OS-ARCH...
-# Packs each bin/OS-ARCH/gostream into dist/. Needs git, GNU tar and dpkg-deb.
+# Packs each bin/OS-ARCH/gostream into dist/. Needs git, GNU tar, dpkg-deb and Python with venv.
 set -eu
 umask 022
 
@@ -11,16 +11,6 @@ trap 'rm -rf "$stage"' EXIT
 # Files are dated by the commit, so that packing it again gives the same bytes.
 SOURCE_DATE_EPOCH=$(git log -1 --format=%ct)
 export SOURCE_DATE_EPOCH
-
-# licences prints the terms of the libraries inside a binary.
-licences() {
-	modules=$(go version -m "$1" | awk '$1 == "dep" { print $2 }')
-	for module in $modules; do
-		printf '\n==== %s\n\n' "$module"
-		find "$(go list -m -f '{{.Dir}}' "$module")" -maxdepth 1 -type f \
-			\( -iname '*licen[cs]e*' -o -iname 'copying*' -o -iname 'notice*' \) | sort | xargs -r -d '\n' cat
-	done
-}
 
 pack_archive() {
 	tar -C "$stage" --sort=name --owner=0 --group=0 --numeric-owner --mtime="@$SOURCE_DATE_EPOCH" \
@@ -48,16 +38,21 @@ pack_deb() {
 	dpkg-deb --root-owner-group -Zgzip --build "$root" "dist/gostream_${version}_$2.deb"
 }
 
+pack_wheel() {
+	GOSTREAM_WHEEL_PLATFORM=$1 "$stage/venv/bin/pip" wheel --quiet --disable-pip-version-check --no-deps --wheel-dir dist .
+}
+
+python3 -m venv "$stage/venv"
 rm -rf dist
 mkdir dist
 for platform; do
 	name=gostream-$version-$platform
 	packaging/install.sh "bin/$platform/gostream" "$stage/$name"
+	packaging/licences.sh "bin/$platform/gostream" "$stage/$name"
 	doc=$stage/$name/share/doc/gostream
-	mkdir -p "$doc"
 	git archive HEAD README.md CHANGELOG.md docs examples ':!*.go' ':!*.gitignore' | tar -C "$doc" -x --no-same-permissions
-	licences "bin/$platform/gostream" >"$doc/third-party-licences.txt"
 	pack_archive "$name"
+	pack_wheel "$platform"
 	case $platform in
 	linux-*) pack_deb "$name" "${platform#linux-}" ;;
 	esac

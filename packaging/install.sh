@@ -1,17 +1,17 @@
 #!/bin/sh
-# Usage: install.sh BINARY PREFIX
+# Usage: install.sh BINARY PREFIX [NATIVE]
 # Puts BINARY, the man page and the completions under PREFIX. BINARY may be
-# another platform's, so the texts come from bin/gostream.
+# another platform's, so the texts come from NATIVE, by default bin/gostream.
 set -eu
 umask 022
 
-binary=$1 prefix=$2
+binary=$1 prefix=$2 native=${3:-bin/gostream}
 
 generate() {
 	file=$prefix/share/$1
 	shift
 	mkdir -p "$(dirname "$file")"
-	bin/gostream "$@" >"$file"
+	"$native" "$@" >"$file"
 }
 
 mkdir -p "$prefix/bin"

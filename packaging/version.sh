@@ -4,7 +4,9 @@
 set -eu
 
 first=0.1.0
-if [ ! -e .git ] || ! commits=$(git rev-list --count HEAD 2>/dev/null); then
+if [ -f PKG-INFO ]; then # a Python source distribution
+	sed -n '/^Version: /{s///p;q;}' PKG-INFO
+elif [ ! -e .git ] || ! commits=$(git rev-list --count HEAD 2>/dev/null); then
 	echo $first
 elif tag=$(git describe --tags --match 'v[0-9]*' --dirty=.dirty 2>/dev/null); then
 	echo "$tag" | sed -E 's/^v//; s/-([0-9]+)-g/+\1.g/; s/-/~/g'

@@ -50,6 +50,8 @@ func (p *Plan) newStep(shared task.Step, last Output) Step {
 		Dir: p.Work.Join(fmt.Sprint("step", number)),
 	}
 	s.Spool = store.Local(s.Dir).Join("spool")
+	// A checkpoint keeps maps for any reducer, and all the others look at the very records.
+	s.Shared.Shrink = j.Reducer.Class.IsBuiltIn() && p.Checkpoint == nil && j.Combiner.String() == "" && j.PartitionerCommand == "" && !j.TotalOrder
 	if s.SpreadMaps = p.spreadsMaps(j); s.SpreadMaps {
 		s.Maps.Speculate = false // an idle slot takes over part of a straggler instead
 	}

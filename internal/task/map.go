@@ -62,6 +62,9 @@ func (a *attempt) sortOutput(ctx context.Context, schema writable.Schema, mapped
 	if schema != a.Step.Mapped {
 		return fmt.Errorf("the mapper emits %v here but %v elsewhere", schema, a.Step.Mapped)
 	}
+	if a.Step.Shrink && schema.Value == writable.Text {
+		mapped = a.job.Reducer.Class.Shrink(a.job.Stock, mapped)
+	}
 	fill := func(w *sort.Writer) error { return a.partition(ctx, mapped, w) }
 	if a.Step.combines() {
 		uncombined, err := sort.Sort(a.privateSort(schema.Key), a.Split.Order, fill)

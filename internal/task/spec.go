@@ -60,6 +60,7 @@ type Step struct {
 	Shuffled     writable.Schema // the same after any combiner
 	Environ      []string        // as inherited
 	Details      bool            // results carry what a report shows
+	Shrink       bool            // the maps fold what they can for a built-in reducer
 	Tap          Tap
 	Maps         int
 	Inputs       []string

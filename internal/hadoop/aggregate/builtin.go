@@ -78,14 +78,17 @@ func (e *decimalExtreme) reset() { e.text = e.text[:0] }
 
 func (e *decimalExtreme) add(value []byte, _ uint64) error {
 	d, err := parseDecimal(value)
-	if err != nil {
-		return err
+	if err == nil {
+		e.consider(d, value)
 	}
+	return err
+}
+
+func (e *decimalExtreme) consider(d decimal, value []byte) {
 	value = trimBlanks(value)
 	if order := d.compare(e.best); len(e.text) == 0 || order == e.sign || order == 0 && bytes.Compare(value, e.text) < 0 {
 		e.best, e.text = d, append(e.text[:0], value...)
 	}
-	return nil
 }
 
 func (e *decimalExtreme) appendResult(dst []byte) ([]byte, error) { return append(dst, e.text...), nil }

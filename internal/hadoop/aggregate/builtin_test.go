@@ -2,6 +2,7 @@ package aggregate
 
 import (
 	"math/big"
+	"slices"
 	"strings"
 	"testing"
 
@@ -101,6 +102,29 @@ func FuzzDecimal(f *testing.F) {
 		}
 		if written := string(d.append(nil)); exact(t, written).Cmp(exact(t, strings.TrimSpace(text))) != 0 {
 			t.Errorf("%q was read as %s", text, written)
+		}
+	})
+}
+
+func TestShrinkChangesNoResultAndNoCount(t *testing.T) {
+	value := rapid.StringMatching(`-?[0-9]{1,20}(\.[0-9]{0,3})?|1|1\.0`)
+	rapid.Check(t, func(t *rapid.T) {
+		f := rapid.SampledFrom([]Function{Sum, Count, Min, Max}).Draw(t, "function")
+		rows := rapid.SliceOf(rapid.Custom(func(t *rapid.T) row {
+			return row{rapid.StringMatching(`[ab]`).Draw(t, "key"), value.Draw(t, "value"), 1}
+		})).Draw(t, "rows")
+		shrunk, err := through(func(_ Options, source record.Source, sink record.Sink) error { return f.Shrink(nil, source, sink) }, Options{}, rows)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, list := range [][]row{rows, shrunk} {
+			slices.SortFunc(list, func(a, b row) int { return strings.Compare(a.key, b.key) })
+		}
+		for _, g := range []Function{f, Count} {
+			want, _ := g.of(rows)
+			if got, err := g.of(shrunk); got != want || err != nil {
+				t.Fatalf("%s = %s, %v; want %s", g, got, err, want)
+			}
 		}
 	})
 }

@@ -125,6 +125,9 @@ func (d decimal) compare(other decimal) int {
 
 // plus returns the sum, at the greater of the two scales.
 func (d decimal) plus(other decimal) decimal {
+	if sum := d.small + other.small; d.scale == other.scale && d.large == nil && other.large == nil && (sum > d.small) == (other.small > 0) {
+		return decimal{small: sum, scale: d.scale}
+	}
 	scale := max(d.scale, other.scale)
 	a, aFits := d.smallAt(scale)
 	if b, bFits := other.smallAt(scale); aFits && bFits {

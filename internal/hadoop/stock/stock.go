@@ -42,6 +42,16 @@ const (
 // IsBuiltIn reports whether c is a built-in reducer. Those treat each key by itself.
 func (c Class) IsBuiltIn() bool { return slices.Contains(builtIns, c) }
 
+func (c Class) function() aggregate.Function { return aggregate.Function(c[len(":"):]) }
+
+// Shrink gives a mapper's records, with values of text, in a form that is cheaper to sort and all the same to a built-in reducer.
+func (c Class) Shrink(s Settings, mapped record.Source) record.Source {
+	if s.Lines.Cutter.Fields != s.Lines.GroupFields {
+		return mapped // the keys hold more than the group
+	}
+	return func(sink record.Sink) error { return c.function().Shrink(s.Lines.Cutter.Separator, mapped, sink) }
+}
+
 // BuiltInNames lists the built-in reducers for a message.
 func BuiltInNames() string { return strings.Trim(fmt.Sprint(builtIns), "[]") }
 
@@ -148,7 +158,7 @@ func (c Class) prepare(role Role, s Settings, in writable.Schema) (step, writabl
 		}
 		return summarizing(role, in, writable.Schema{Key: in.Key, Value: writable.Text}, sum.Run)
 	case Sum, Count, Min, Max, First:
-		return summarizing(role, in, writable.Schema{Key: in.Key, Value: writable.Text}, aggregate.Function(c[len(":"):]).Run)
+		return summarizing(role, in, writable.Schema{Key: in.Key, Value: writable.Text}, c.function().Run)
 	case AggregateReducer, AggregateCombiner:
 		run := aggregate.Reduce
 		if c == AggregateCombiner || role == AsCombiner {

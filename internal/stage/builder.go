@@ -113,7 +113,7 @@ func (b *builder) canRunInLaunchDir() bool {
 func (b *builder) mostLinks() int {
 	if b.w.config.ClusterRules {
 		return 0
-	} else if b.Names.OpenEnded() {
+	} else if b.Names.UsesAnyName() {
 		return allLinks
 	}
 	return crowded

@@ -67,7 +67,7 @@ func (b *builder) addTree(dir string, use named.Use) error {
 		path := filepath.Join(dir, child.Name())
 		if child.Type() == fs.ModeSymlink && !isRegular(b.w.real(path)) || len(children) > largestFolder {
 			// A link to a folder may lead in a circle.
-			if _, known := b.entries[path]; !known && (len(children) <= largestFolder || !b.Names.OpenEnded()) {
+			if _, known := b.entries[path]; !known && (len(children) <= largestFolder || !b.Names.UsesAnyName()) {
 				b.entries[path] = entry{Kind: linkEntry, Source: path}
 			}
 			b.Named[path] |= use
@@ -90,12 +90,18 @@ func (b *builder) holdsOnlyInputs(dir string) bool {
 
 func (b *builder) addMatches(pattern string, use named.Use) error {
 	fixed, _, _ := strings.Cut(pattern, "*")
-	if dir := canonical(b.w.launch, filepath.Dir(fixed)); strings.Count(dir, "../") >= b.levels+1 || !b.addFolders(dir) {
+	dir := canonical(b.w.launch, filepath.Dir(fixed))
+	if strings.Count(dir, "../") >= b.levels+1 || !b.addFolders(dir) {
 		return nil
 	}
 	matches, _ := filepath.Glob(filepath.Join(globEscaper.Replace(b.w.launch), pattern)) // a malformed one matches nothing
+	linked := len(matches) > crowded && b.Names.OpenEnded()
+	if folder := b.entries[dir]; linked {
+		folder.MostLinks = allLinks
+		b.entries[dir] = folder
+	}
 	for _, name := range matches {
-		if path := b.w.relative(name); len(matches) > crowded && b.Names.OpenEnded() {
+		if path := b.w.relative(name); linked {
 			// They have links, and addUnnamed copies the newest.
 			b.Named[path] |= use
 		} else if err := b.addNamed(path, use, true); err != nil {

@@ -310,6 +310,8 @@ func TestCrowdedLaunchDirectory(t *testing.T) {
 	sh(t, d.Work, `test "$(cat 777)" = 777; test ! -e 778`)
 	d = acquire(t, NewPool(j.view(`cat "$f" table`).Layout, t.TempDir()))
 	sh(t, d.Work, `test "$(cat 778 table)" = 778table`)
+	d = acquire(t, NewPool(j.view(`cat "77$n" >"tmp$n"`).Layout, t.TempDir()))
+	sh(t, d.Work, `test "$(cat 779)" = 779; test "$(ls | wc -l)" -lt 900`)
 	check(t, j.phase(`cat "$((700 + 78))" >seen`))
 	j.deliver()
 	sh(t, j.launch, `test "$(cat seen)" = 778`)

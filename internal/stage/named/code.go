@@ -246,6 +246,8 @@ func (r *codeReader) identifier(i int) {
 		r.imports(i)
 	case r.is(i, "sys", ".", "path"), name == "addsitedir":
 		r.changesSysPath = true
+	case name == "FileType", name == "fromfile_prefix_chars": // argparse opens files
+		r.Opaque = true
 	case name == "import_module" || name == "__import__":
 		r.modules = append(r.modules, r.at(i+2).text)
 	case r.lang == other && (name == "use" || name == "require") && r.at(i+1).kind == identifier:
@@ -259,7 +261,7 @@ func (r *codeReader) identifier(i int) {
 	case r.is(i+1, "(") && r.callUse(i+1) != 0:
 		r.call(i + 1)
 	case oneOf(name, opens): // as in map(open, names)
-		r.Computed |= Read | Write
+		r.computes(Read|Write, "")
 	}
 }
 
@@ -294,8 +296,10 @@ func (r *codeReader) call(opener int) {
 	}
 	r.usesFiles, r.writes = true, r.writes || use&^Read != 0
 	isMethod := r.is(opener-2, ".") && !oneOf(r.at(opener-3).text, " os path io gzip codecs glob logging pathlib ")
-	if isMethod || !r.isKnownName(first) {
-		r.Computed |= use
+	if !isMethod && r.at(first).kind == literal && r.endsExpression(first+1) && !r.isKnownName(first) {
+		r.computes(use, template(r.at(first).text))
+	} else if isMethod || !r.isKnownName(first) {
+		r.computes(use, "")
 	}
 	if oneOf(name, listing) {
 		r.Lists = r.Lists || oneOf(r.at(first).text, " . ./ * ./* ") || r.is(first, ")") && !isMethod ||
@@ -350,7 +354,7 @@ func (r *codeReader) awkRedirection(i int) {
 			return
 		}
 		if r.usesFiles = true; !r.isKnownName(i + 1) {
-			r.Computed |= r.use(i + 1)
+			r.computes(r.use(i+1), "")
 		}
 	}
 }

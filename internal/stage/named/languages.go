@@ -64,16 +64,16 @@ const (
 	usesNoFile    = " echo printf read exit return sleep true false : tr seq set shift unset wait kill break continue case" +
 		" basename dirname date expr yes pwd let hostname id getopts umask ulimit printenv "
 	onlyReads = " cat grep egrep fgrep sed cut sort uniq wc head tail test [ [[ paste join comm rev tac nl fold od cmp diff jq" +
-		" zcat md5sum sha1sum sha256sum base64 stat ls find du cd readlink realpath "
+		" zcat cksum column expand fmt bc md5sum sha1sum sha256sum base64 stat ls find du cd readlink realpath "
 	onlyWrites     = " tee mkdir touch rm rmdir "
 	readsAndWrites = " mv cp ln chmod "
 )
 
 // isPlainModule reports whether a module of Python's library opens files only through the calls that scanCode knows.
 func isPlainModule(name string) bool {
-	return oneOf(name, " __future__ abc array ast base64 binascii bisect calendar codecs collections copy csv dataclasses datetime"+
+	return oneOf(name, " __future__ abc argparse array ast base64 binascii bisect calendar codecs collections copy csv dataclasses datetime"+
 		" decimal enum fractions functools glob gzip hashlib heapq html io itertools json logging math operator os pathlib pickle"+
-		" random re signal statistics string struct sys textwrap time typing unicodedata urllib zlib ")
+		" random re signal statistics string struct sys textwrap time traceback typing unicodedata urllib uuid warnings zlib ")
 }
 
 // Calls that take a file's name, by what they do with it.

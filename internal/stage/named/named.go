@@ -54,7 +54,9 @@ type Set struct {
 	Levels   int  // how far above the working directory a path may lead
 
 	usesFiles, writes bool
-	compiledText      func() [][]byte // of Compiled, read when first needed
+	// unpatterned means that some computed name starts with no fixed text, so that Patterns does not bound it.
+	unpatterned  bool
+	compiledText func() [][]byte // of Compiled, read when first needed
 }
 
 // UsesFiles reports whether the programs may touch any file but their own code.
@@ -66,7 +68,16 @@ func (s *Set) MayWrite() bool { return s.writes || s.WritesUnnamed() }
 // OpenEnded reports whether the programs may use files that the Set lacks.
 func (s *Set) OpenEnded() bool { return s.Opaque || s.Lists || s.Computed != 0 }
 
-// WritesUnnamed reports whether they may change such files.
+// UsesAnyName reports whether they may even use files that none of Patterns leads to.
+func (s *Set) UsesAnyName() bool { return s.Opaque || s.Lists || s.unpatterned }
+
+// computes records a name that is made at run time. pattern is what is known of it, with wildcards.
+func (s *Set) computes(use Use, pattern string) {
+	s.Computed |= use
+	s.unpatterned = s.unpatterned || pattern == "" || !isIdentifier(rune(pattern[0]))
+}
+
+// WritesUnnamed reports whether they may change files that the Set lacks.
 func (s *Set) WritesUnnamed() bool { return s.Opaque || s.Computed&^Read != 0 }
 
 // NamesVariable reports whether the programs' text names a variable, or the start of its name, as in "MY_" + key.

@@ -182,7 +182,7 @@ func (r *shellReader) expansion() string {
 	switch fallback, hasFallback := strings.CutPrefix(strings.TrimPrefix(operator, ":"), "-"); {
 	case hasFallback && value == "" && !strings.Contains(fallback, "$"):
 		if name != "" && name[0] <= '9' { // an argument, which may well be given
-			r.Computed |= Read
+			r.computes(Read, "")
 		}
 		return fallback
 	case known && (operator == "" || hasFallback || strings.HasPrefix(operator, ":?")):
@@ -199,7 +199,7 @@ func (s *script) file(w word, use Use) {
 	}
 	s.usesFiles = true
 	if w.computed() {
-		s.Computed |= use
+		s.computes(use, w.text)
 	}
 	s.Lists = s.Lists || w.source == "*" || w.source == "./*"
 	s.argument(w.text, use)

@@ -149,6 +149,18 @@ func TestSlurmJobFeatures(t *testing.T) {
 	if got, want := l.read("got"), l.read("want"); got != want {
 		t.Errorf("through pipes the sum is %s, want %s", got, want)
 	}
+
+	l.write("headed.sh", "echo 'k\tv'; sed 's/^./&\t/'\n")
+	l.start([]string{"sh", "-ec", `
+		job() { gostream -input in -outheader -mapper headed.sh "$@"; }
+		for more in '-reducer NONE' '-reducer NONE -spread map' '-numReduceTasks 3 -checkpoint kept'; do
+			for executor in slurm local; do
+				job $more -executor $executor -overwrite -outfile $executor.gz
+				job $more -executor $executor -overwrite -output $executor.folders -folders 'k={1}'
+			done
+			cmp slurm.gz local.gz
+			diff -r slurm.folders local.folders
+		done`}).want(0)
 }
 
 func TestSlurmWorkersReachRemoteStore(t *testing.T) {

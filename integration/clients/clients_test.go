@@ -1,6 +1,6 @@
 //go:build integration
 
-// Package clients runs mrjob and Luigi, as PyPI has them, against the hadoop stand-in.
+// Package clients runs mrjob and Luigi, as PyPI has them, against the hadoop stand-in, and has pyarrow and DuckDB read a job's output.
 package clients
 
 import (
@@ -14,11 +14,16 @@ import (
 
 func TestMain(m *testing.M) { e2e.Main(m, nil) }
 
-func TestClients(t *testing.T) {
+// venv returns a virtual environment that scripts/install-clients.sh makes.
+func venv(t *testing.T, name string) string {
 	home, _ := os.UserHomeDir()
-	venv := filepath.Join(cmp.Or(os.Getenv("GOSTREAM_TEST_TOOLS"), filepath.Join(home, ".cache", "gostream-test")), "clients")
-	if _, err := os.Stat(filepath.Join(venv, "installed")); err != nil {
-		t.Fatalf("mrjob and Luigi are missing: run scripts/install-clients.sh (%v)", err)
+	dir := filepath.Join(cmp.Or(os.Getenv("GOSTREAM_TEST_TOOLS"), filepath.Join(home, ".cache", "gostream-test")), name)
+	if _, err := os.Stat(filepath.Join(dir, "installed")); err != nil {
+		t.Fatalf("Python packages are missing: run scripts/install-clients.sh (%v)", err)
 	}
-	e2e.Scripts(t, "testdata", "PATH="+filepath.Join(venv, "bin")+":"+os.Getenv("PATH"))
+	return dir
+}
+
+func TestClients(t *testing.T) {
+	e2e.Scripts(t, "testdata", "PATH="+filepath.Join(venv(t, "clients"), "bin")+":"+os.Getenv("PATH"))
 }

@@ -71,3 +71,19 @@ func TestInputOf50TimesMemory(t *testing.T) {
 		t.Errorf("the peak was %d MiB", peak>>20)
 	}
 }
+
+func TestTenThousandFolders(t *testing.T) {
+	const memory = 64 << 20
+	lab := e2e.NewLab(t)
+	lab.Expect(0, `awk 'BEGIN { for (i = 0; i < 1000000; i++) printf "%d\t%0100d\n", i * 7919 % 10000, i }' > in.txt`)
+	for _, more := range []string{"-reducer NONE -spread map -compress gz", "-overwrite"} {
+		job := lab.Shell("ulimit -n 256; exec gostream -input in.txt -output out -memory 64M -mapper cat -folders 'k={1}' " + more)
+		if out, err := job.CombinedOutput(); err != nil {
+			t.Fatalf("%v\n%s", err, out)
+		}
+		if peak := job.ProcessState.SysUsage().(*syscall.Rusage).Maxrss << 10; peak > memory {
+			t.Errorf("with %s the peak was %d MiB", more, peak>>20)
+		}
+	}
+	lab.Expect(0, `grep -r '' out/k=* | sed 's/^out.k=//; s/.part-00000:/\t/' | sort > got; sort in.txt | cmp - got`)
+}

@@ -73,6 +73,7 @@ func (s *settings) comparator(j *Job) {
 	if j.Comparator, err = s.keySpecs(j, comparatorOptions, s.conf.Get(comparatorOptions)); err != nil {
 		s.fail("%w", err)
 	}
+	j.Comparator.Padded = j.MapOut.Kind == format.PipeLines // as -order has asked
 }
 
 // warnUnused warns of the first of names that the user gave, since none works without fix.

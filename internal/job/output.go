@@ -159,7 +159,8 @@ func (s *settings) keepLines(j *Job) {
 	if !isProgram || pipe.Kind == format.PipeRawBytes || pipe.Kind == format.PipeTypedBytes {
 		return
 	}
-	if !s.isGiven(outputSeparator) {
+	// Under -group and -order, the identity reducer cuts lines at a tab.
+	if !s.isGiven(outputSeparator) && (pipe.Kind != format.PipeLines || j.Reducer.Class != stock.IdentityReducer) {
 		out.Separator = pipe.Separator
 	}
 	if j.Reducers > 0 && j.Reducer.Command == "" {

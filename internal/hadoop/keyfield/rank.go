@@ -34,6 +34,9 @@ func (s Specs) AppendRank(dst, key []byte) (ranked []byte, partial bool) {
 		case spec.Flags&General != 0:
 			dst = appendFloat(dst, key[from:max(from, to)])
 		case spec.Flags&Numeric != 0:
+			for s.Padded && from < to-1 && key[from] == ' ' {
+				from++
+			}
 			var rest []byte
 			dst, rest = appendDecimal(dst, key[from:max(from, to)], key[from])
 			partial = partial || len(rest) > 0 && !bytes.HasPrefix(rest, s.Separator)

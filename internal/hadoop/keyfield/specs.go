@@ -14,6 +14,8 @@ type Specs struct {
 	List      []Spec
 	Separator []byte
 	Unknown   []string
+	// Padded lets spaces come before a number under n, as sort does and Hadoop does not.
+	Padded bool
 }
 
 // A Spec is one -kF1.C1,F2.C2 with its flags. Numbers count from 1. An EndField

@@ -109,3 +109,8 @@ require (
 	github.com/parquet-go/parquet-go v0.34.1
 	github.com/twmb/avro v1.11.0
 )
+
+require (
+	go.yaml.in/yaml/v2 v2.4.2 // indirect
+	sigs.k8s.io/yaml v1.6.0 // indirect
+)

@@ -22,7 +22,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"testing"
 	"time"
 
 	"gostream/internal/testkit/testservers"
@@ -47,18 +46,16 @@ func main() {
 	}
 	r := &run{}
 	met := r.measure()
-	r.cleanUp()
+	r.Close()
 	if !met {
 		os.Exit(1)
 	}
 }
 
-// A run stands in for the test that testservers expects.
 type run struct {
-	testing.TB
-	cleanUps []func()
-	dir      string
-	env      []string
+	testservers.Program
+	dir string
+	env []string
 }
 
 func (r *run) measure() (met bool) {
@@ -66,7 +63,7 @@ func (r *run) measure() (met bool) {
 		fmt.Println("no allocation: using three nodes that share this machine")
 		r.env = testservers.StartSlurm(r).Allocate("--nodes=3", "--exclusive")
 	}
-	r.dir = r.folderIn(*parent)
+	r.dir = r.FolderIn(*parent)
 	local, tiny, many := r.best("local", 1), r.best("slurm", 1), r.best("slurm", *tasks)
 	overhead, perTask := tiny-local, (many-tiny)/time.Duration(*tasks-1)
 	fmt.Printf("1 map: %.3f s locally, %.3f s on Slurm; %d maps on Slurm: %.3f s\n", local.Seconds(), tiny.Seconds(), *tasks, many.Seconds())
@@ -81,53 +78,23 @@ func (r *run) measure() (met bool) {
 // best times a job with so many maps, and checks its output.
 func (r *run) best(executor string, maps int) time.Duration {
 	input, output := filepath.Join(r.dir, "in"), filepath.Join(r.dir, "out")
-	r.check(os.WriteFile(input, []byte(strings.Repeat("x\n", maps)), 0o644))
+	r.Check(os.WriteFile(input, []byte(strings.Repeat("x\n", maps)), 0o644))
 	program, err := filepath.Abs(*gostream)
-	r.check(err)
+	r.Check(err)
 	var times []time.Duration
 	for range *rounds {
-		r.check(os.RemoveAll(output))
+		r.Check(os.RemoveAll(output))
 		cmd := exec.Command(program, "-executor", executor, "-quiet", "-input", input, "-output", output,
 			"-inputformat", "org.apache.hadoop.mapred.lib.NLineInputFormat", "-mapper", "cat", "-reducer", "wc -l")
 		cmd.Dir, cmd.Env, cmd.Stderr = r.dir, append(os.Environ(), r.env...), os.Stderr
 		started := time.Now()
-		r.check(cmd.Run())
+		r.Check(cmd.Run())
 		times = append(times, time.Since(started))
 		part, err := os.ReadFile(filepath.Join(output, "part-00000"))
-		r.check(err)
+		r.Check(err)
 		if got := strings.TrimSpace(string(part)); got != fmt.Sprint(maps) {
 			r.Fatalf("%d maps gave %s records", maps, got)
 		}
 	}
 	return slices.Min(times)
-}
-
-func (r *run) folderIn(parent string) string {
-	dir, err := os.MkdirTemp(parent, "slurm-bench")
-	r.check(err)
-	dir, err = filepath.Abs(dir)
-	r.check(err)
-	r.Cleanup(func() { os.RemoveAll(dir) })
-	return dir
-}
-
-func (r *run) check(err error) {
-	if err != nil {
-		r.Fatalf("%v", err)
-	}
-}
-
-func (r *run) cleanUp() {
-	for _, f := range slices.Backward(r.cleanUps) {
-		f()
-	}
-}
-
-func (r *run) Helper()          {}
-func (r *run) TempDir() string  { return r.folderIn("") }
-func (r *run) Cleanup(f func()) { r.cleanUps = append(r.cleanUps, f) }
-
-func (r *run) Fatalf(format string, args ...any) {
-	r.cleanUp()
-	log.Fatalf(format, args...)
 }

@@ -229,3 +229,24 @@ echo 'slurm_load_jobs error: Socket timed out on send/recv operation' >&2; exit 
 	l.start(gatedJob, "-output", "out").want(0, "asking Slurm again in 2s", "Socket timed out")
 	l.wantLocalBytes(gatedJob)
 }
+
+func TestSlurmWorkDirInRemoteStore(t *testing.T) {
+	for name, start := range map[string]func(testing.TB) *testservers.Server{
+		"s3": testservers.S3, "azure": testservers.Azure, "gcs": testservers.GCS, "hdfs": testservers.HDFS,
+	} {
+		t.Run(name, func(t *testing.T) {
+			l := newLab(t)
+			server := start(t)
+			l.env = slices.Concat(l.env, server.Env, []string{"GOSTREAM_WORKDIR=" + server.URL + "/tmp", "HOLD=none"})
+			job := slices.Concat(gatedJob, []string{"-then", "-mapper", "awk '{print $1}'", "-reducer", "uniq -c"})
+			for _, says := range []string{"reused 0 of 12", "reused 12 of 12"} {
+				l.start(job, "-output", "out", "-overwrite", "-nodes", "2", "-checkpoint", "kept").want(0, says)
+			}
+			l.wantLocalBytes(job)
+			l.start([]string{"sh", "-c", "cat in/* | gostream -input - -output - -mapper cat -reducer 'wc -l'"}).want(0, "36000\n")
+			l.start([]string{"sh", "-c", "! gostream fs -ls -R " + server.URL + "/ | grep ^-"}).want(0)
+			l.awaitEmptyQueue()
+			l.wantEmpty(l.temp)
+		})
+	}
+}

@@ -6,6 +6,7 @@ import (
 	"gostream/internal/checkpoint"
 	"gostream/internal/plan"
 	"gostream/internal/schedule"
+	"gostream/internal/store"
 	"gostream/internal/task"
 )
 
@@ -14,7 +15,11 @@ type Cluster interface {
 	schedule.Executor
 	Name() string
 	// Start returns once tasks can run. It tells note what it is waiting for.
-	Start(ctx context.Context, site task.Site, note func(string)) error
+	Start(ctx context.Context, site task.Site, stores *store.Stores, note func(string)) error
+	// Software identifies the programs that the nodes have, or is empty if those are this machine's. It is called after Start.
+	Software() string
+	// Err returns why the cluster has ended by itself, or nil. It is called after Start has succeeded.
+	Err() error
 	// Close stops the workers and gives the nodes back, whether or not Start succeeded.
 	Close() error
 }
@@ -29,7 +34,7 @@ func startExecutor(ctx context.Context, p *plan.Plan, host *task.Host, cluster C
 				observer.Warn(err.Error())
 			}
 		}
-		err = cluster.Start(ctx, p.Site, observer.Note)
+		err = cluster.Start(ctx, p.Site, p.Stores, observer.Note)
 	}
 	if err != nil {
 		stop()

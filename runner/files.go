@@ -23,7 +23,7 @@ type taskFiles struct {
 	cache     *checkpoint.Cache // nil without a checkpoint
 }
 
-func newTaskFiles(p *plan.Plan) *taskFiles {
+func newTaskFiles(p *plan.Plan, cluster Cluster) *taskFiles {
 	f := &taskFiles{workspace: stage.NewWorkspace(p.Files)}
 	if p.Checkpoint == nil {
 		return f
@@ -34,9 +34,13 @@ func newTaskFiles(p *plan.Plan) *taskFiles {
 			maps.Copy(code, f.workspace.Scan(step.Shared.Programs(kind)).Code)
 		}
 	}
+	software := ""
+	if cluster != nil {
+		software = cluster.Software()
+	}
 	f.cache = checkpoint.New(checkpoint.Config{
-		Folder: p.Checkpoint, Stores: p.Stores, Code: code, Sources: p.ShippedSources(),
-		LaunchDir: p.LaunchDir, Interim: p.Interim.Path, Warn: p.Options.Observer.Warn,
+		Folder: p.Checkpoint, Stores: p.Stores, Code: code, Software: software, Sources: p.ShippedSources(),
+		LaunchDir: p.LaunchDir, Interim: p.Interim, Warn: p.Options.Observer.Warn,
 	})
 	return f
 }

@@ -3,6 +3,7 @@ package runner
 import (
 	"context"
 	"errors"
+	"fmt"
 	"path/filepath"
 	"slices"
 
@@ -25,6 +26,9 @@ func (s *stepRun) beginPhase(ctx context.Context, kind status.Kind) error {
 	view, err := s.files.workspace.View(ctx, step.Programs(kind))
 	if err != nil {
 		return err
+	}
+	if large := view.Shared(); len(large) > 0 && !s.plan.Shared.IsLocal() {
+		return fmt.Errorf("the programs name %s, which is too large to be sent to the nodes unasked; ship it with -files or -archives, or launch from a directory without it", large[0])
 	}
 	step.Layout = view.Layout
 	p := &phase{view: view}

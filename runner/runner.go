@@ -2,6 +2,7 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -99,14 +100,14 @@ func (r *Runner) run(ctx context.Context, stdout *stdout, summary *status.Summar
 	}
 	defer stop()
 
-	files := newTaskFiles(p)
+	files := newTaskFiles(p, r.config.Cluster)
 	if files.cache != nil {
 		executor = checkpointed{executor, files.cache}
 	}
 	for i, step := range p.Steps {
 		tasks, err := p.Tasks(ctx, step, slots(executor))
 		if err == nil && i > 0 {
-			err = outputs[i-1].(commit.Interim).Verify(ctx)
+			err = outputs[i-1].(interim).Verify(ctx)
 		}
 		if err != nil {
 			return err
@@ -128,12 +129,18 @@ func (r *Runner) run(ctx context.Context, stdout *stdout, summary *status.Summar
 	return nil
 }
 
+// An interim is the output of a step before the last. See commit.Interim.
+type interim interface{ Verify(context.Context) error }
+
 // runStep runs a step up to its published output, and adds it to the summary.
 func (r *Runner) runStep(ctx context.Context, s *stepRun, host *task.Host, executor schedule.Executor, summary *status.Summary) error {
 	s.setback = func(e *schedule.AttemptError) { reportSetback(r.plan.Options.Observer, r.config.Diagnoser, e) }
 	r.plan.Options.Observer.StepStarted(s.tasks.Shared.Number, s.tasks.Step.JobID)
 	r.current.Store(s)
 	err := s.run(ctx, host, r.config.Stdin)
+	if errors.Is(err, task.ErrNodeGone) {
+		err = cmp.Or(r.config.Cluster.Err(), err)
+	}
 	summary.Failure = explain(ctx, r.config.Diagnoser, executor, err, s.sorted)
 	s.close()
 	if err == nil {

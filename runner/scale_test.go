@@ -67,7 +67,7 @@ func BenchmarkScale(b *testing.B) {
 			Step: plan.Step{Maps: policy, Reduces: policy}, Shared: &task.Step{Job: &job.Job{Reducers: reducers}, Details: true}, Input: plan.Input{Splits: splits},
 			NewShuffle: func() shuffle.Shuffle { return shuffle.Stored(p.Stores, store.Local(b.TempDir()), reducers, false) },
 		}
-		s := newStepRun(p, tasks, cluster, newTaskFiles(p), commit.Discard{}, nil)
+		s := newStepRun(p, tasks, cluster, newTaskFiles(p, nil), commit.Discard{}, nil)
 		if err := s.runTasks(b.Context(), false); err != nil || len(s.scheduler.Records()) != maps+reducers {
 			b.Fatalf("%d tasks ended: %v", len(s.scheduler.Records()), err)
 		}

@@ -30,8 +30,10 @@ type Config struct {
 	LaunchDir string
 	// Interim holds the files that one step writes for the next. They count by
 	// content, but tasks see their names, so it should be the same in every run.
-	Interim string
-	Warn    func(text string)
+	Interim store.Path
+	// Software identifies the programs of the machines that run the tasks, where those are not this one's.
+	Software string
+	Warn     func(text string)
 }
 
 // A Cache stands between a scheduler and its executor. It is safe for concurrent use.
@@ -89,10 +91,19 @@ func (c *Cache) Run(ctx context.Context, spec task.Spec, run func(task.Spec) (ta
 	if err != nil {
 		return result, err
 	}
-	if saved := &result.Shuffled; saved.Index.Size > 0 {
+	kept := result
+	if saved := &kept.Shuffled; saved.Index.Size > 0 {
+		if !saved.Path.IsLocal() {
+			saved.Path = store.Local(spec.Keep + ".sorted")
+			defer os.Remove(saved.Path.Name)
+			if err := c.fetch(ctx, result.Shuffled.Path, saved.Path.Name); err != nil {
+				return result, asFailure(ctx, err)
+			}
+		}
 		if saved.Digest, err = c.sums.get(saved.Path.Name, func() (digest, error) { return sumFile(saved.Path.Name) }); err != nil {
 			return result, asFailure(ctx, err)
 		}
+		result.Shuffled.Digest = saved.Digest
 	}
 	// The work is done, so it is kept even if another task has just ended the job.
 	uncancelled := context.WithoutCancel(ctx)
@@ -108,7 +119,7 @@ func (c *Cache) Run(ctx context.Context, spec task.Spec, run func(task.Spec) (ta
 	}
 	if doubt != nil {
 		c.Warn(fmt.Sprintf("-checkpoint: a task is not kept, because %v", doubt))
-	} else if err := c.keep(p, entry{Key: key, Result: result, Dependencies: seen}, spec); err != nil {
+	} else if err := c.keep(p, entry{Key: key, Result: kept, Dependencies: seen}, spec); err != nil {
 		c.Warn(fmt.Sprintf("-checkpoint: a task is not kept in %s: %v", c.Folder.Home, reason(err)))
 	}
 	if result.WrotePart {
@@ -161,7 +172,7 @@ func (c *Cache) restore(ctx context.Context, e entry, spec task.Spec) (err error
 		case f.Name != "":
 			err = stage.LinkOrCopy(f.path, filepath.Join(spec.Keep, f.Name))
 		case spec.Sink != nil:
-			err = stage.LinkOrCopy(f.path, e.Result.Shuffled.Path.Name)
+			err = c.deliver(ctx, f.path, task.Part{Path: e.Result.Shuffled.Path, Private: true, Temporary: true})
 		default:
 			err = c.deliver(ctx, f.path, spec.Part)
 		}
@@ -172,9 +183,16 @@ func (c *Cache) restore(ctx context.Context, e entry, spec task.Spec) (err error
 	return nil
 }
 
-// deliver writes a part. What the user gets is a copy, and so theirs to edit.
+// fetch copies a map's output from a remote work folder.
+func (c *Cache) fetch(ctx context.Context, from store.Path, local string) error {
+	c.transfers <- struct{}{}
+	defer func() { <-c.transfers }()
+	return c.Stores.Download(ctx, from, local)
+}
+
+// deliver writes a part, or a map's output. What the user gets is a copy, and so theirs to edit.
 func (c *Cache) deliver(ctx context.Context, local string, part task.Part) error {
-	if part.Temporary {
+	if part.Temporary && part.Path.IsLocal() {
 		return stage.LinkOrCopy(local, part.Path.Name)
 	}
 	c.transfers <- struct{}{}

@@ -127,7 +127,7 @@ func (c *Cache) key(ctx context.Context, p *phase, spec task.Spec) (key digest, 
 		case piece.Spool != "":
 			sum, err = sumFile(piece.Spool)
 		case spec.Stretch != nil && format.IsStream(piece.File.Info()): // its stretch has a digest
-		case store.Local(c.Interim).Contains(file.Path):
+		case c.Interim.Contains(file.Path):
 			sum, err = c.sums.get(file.Path.Name, func() (digest, error) { return sumListed(ctx, c.Stores, piece.File.Info()) })
 		default:
 			file.Version = piece.File.Version

@@ -46,6 +46,9 @@ func (c *Cache) Begin(ctx context.Context, step *task.Step, kind status.Kind, vi
 	p := &phase{cache: c, view: view, named: map[string]digest{}, began: time.Now()}
 	programs := step.Programs(kind)
 	p.sum = fingerprint(resultsVersion, settings(*step, kind))
+	if c.Software != "" {
+		p.sum = fingerprint(p.sum, c.Software)
+	}
 	p.stretches = sync.OnceValue(p.loadStretches)
 	if len(programs.Commands) > 0 { // a class sees no files
 		p.addShipped(ctx)

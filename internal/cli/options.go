@@ -108,10 +108,13 @@ func sections() []section {
 			{name: "version", help: "prints the version", traits: everyStep | rare},
 		}},
 		{"On a cluster", []option{
-			{name: "executor", value: "NAME", help: "where tasks run: local or slurm", env: "GOSTREAM_EXECUTOR", choices: []string{"local", "slurm"}, traits: everyStep},
-			{name: "workdir", value: "DIR", help: "a folder that all nodes share (a hidden one, here)", env: "GOSTREAM_WORKDIR", traits: everyStep | isPath},
-			{name: "nodes", value: "N", help: "nodes to ask for, when not in an allocation (1)", env: "GOSTREAM_NODES", traits: everyStep},
+			{name: "executor", value: "NAME", help: "where tasks run: local, slurm or kubernetes", env: "GOSTREAM_EXECUTOR", choices: []string{"local", "slurm", "kubernetes"}, traits: everyStep},
+			{name: "workdir", value: "DIR", help: "a folder or URL that all nodes share (a hidden one, here)", env: "GOSTREAM_WORKDIR", traits: everyStep | isPath},
+			{name: "nodes", value: "N", help: "nodes or pods to ask for, when not in an allocation (1)", env: "GOSTREAM_NODES", traits: everyStep},
 			{name: "slurm", value: "OPTIONS", help: "more options for that allocation, in quotes", env: "GOSTREAM_SLURM", traits: everyStep | verbatim | mayBeEmpty},
+			{name: "image", value: "NAME", help: "the pods' image, with a shell and your interpreter", env: "GOSTREAM_IMAGE", traits: everyStep},
+			{name: "pod", value: "FILE", help: "a template for the pods: resources, account, volumes", env: "GOSTREAM_POD", traits: everyStep | isPath | rare},
+			{name: "binary", value: "FILE", help: "gostream for the pods, if their platform is another", env: "GOSTREAM_BINARY", traits: everyStep | isPath | rare},
 		}},
 		{"For old scripts", []option{
 			{name: "verbose", help: ignored, traits: repeats | rare},

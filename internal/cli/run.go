@@ -14,6 +14,7 @@ import (
 	"golang.org/x/term"
 
 	"gostream/internal/cluster"
+	"gostream/internal/cluster/kubernetes"
 	"gostream/internal/cluster/slurm"
 	"gostream/internal/diagnose"
 	"gostream/internal/job"
@@ -55,8 +56,11 @@ func (in *invocation) runJob(args []string) int {
 
 // cluster returns where tasks run, or nil for this machine.
 func (s settings) cluster() runner.Cluster {
-	if s.executor == "slurm" {
+	switch s.executor {
+	case "slurm":
 		return slurm.New(slurm.Options{Nodes: s.nodes, Extra: s.slurm})
+	case "kubernetes":
+		return kubernetes.New(s.pods)
 	}
 	return nil
 }

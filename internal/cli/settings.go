@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"gostream/internal/cluster/kubernetes"
 	"gostream/internal/hadoop/config"
 	"gostream/internal/job"
 	"gostream/internal/plan"
@@ -23,6 +24,7 @@ type settings struct {
 	executor string
 	nodes    int
 	slurm    string
+	pods     kubernetes.Options
 }
 
 // settings fills in quiet and report even when it fails, so that the failure can be told as was asked.
@@ -46,9 +48,11 @@ func (c *commandLine) settings(site job.Site) (settings, error) {
 		s.quiet, s.report = true, ""
 	}
 	s.options.Details, s.options.OnCluster = s.report != "", s.executor != "" && s.executor != "local"
-	for _, name := range []string{"nodes", "slurm", "workdir"} {
-		if has(c.shared, name) && s.executor != "slurm" {
-			c.warnings = append(c.warnings, "-"+name+" does nothing without -executor slurm")
+	s.options.NoSharedDisk = s.executor == "kubernetes"
+	s.pods = kubernetes.Options{Pods: s.nodes, Image: v.first("image"), Template: v.first("pod"), Binary: v.first("binary"), Version: Version}
+	for _, use := range c.shared {
+		if executors := executorsOf(use.name); executors != nil && !slices.Contains(executors, s.executor) {
+			c.warnings = append(c.warnings, "-"+use.name+" does nothing without -executor "+strings.Join(executors, " or "))
 		}
 	}
 
@@ -74,6 +78,19 @@ func (c *commandLine) settings(site job.Site) (settings, error) {
 		}
 	}
 	return s, nil
+}
+
+// executorsOf returns those that use an option, or nil if all do.
+func executorsOf(option string) []string {
+	switch option {
+	case "nodes", "workdir":
+		return []string{"slurm", "kubernetes"}
+	case "slurm":
+		return []string{"slurm"}
+	case "image", "pod", "binary":
+		return []string{"kubernetes"}
+	}
+	return nil
 }
 
 // ownOptions reads gostream's own options by type, and keeps the first error. An absent one is zero.

@@ -5,8 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
-	"os"
-	"path/filepath"
 	"sync"
 	"time"
 
@@ -18,7 +16,7 @@ import (
 const maxRestarts = 3
 
 // WorkDirAdvice ends an error about a work folder that a node cannot use.
-const WorkDirAdvice = "choose a folder with -workdir that all nodes share, and from which they may run programs"
+const WorkDirAdvice = "choose a folder with -workdir that all nodes can reach"
 
 // A node is one machine, served by one worker after another.
 type node struct {
@@ -54,17 +52,10 @@ func (n *node) start(w *remoteWorker, limit time.Duration) error {
 		return err
 	}
 	// A new name each time, since NFS remembers for a while that a file was missing.
-	probe := filepath.Join(p.site.WorkDir, fmt.Sprintf("seen-by-%s-%08x", n.name, rand.Uint32()))
-	defer os.Remove(probe)
-	s := newSession(p.ctx, w.process.Stdin, w.process.Stdout, setup{
-		Site: p.site, Environ: os.Environ(), Withheld: launch.Withheld, Grant: launch.Grant, Probe: probe,
-	}, p.timing)
-	go func() {
-		s.listen()
-		w.process.Reap()
-	}()
+	probe := p.site.WorkDir.Join(fmt.Sprintf("seen-by-%s-%08x", n.name, rand.Uint32()))
+	s := p.openSession(w.process, setup{Withheld: launch.Withheld, Grant: launch.Grant, Probe: probe})
 	if err = s.awaitReady(limit); err != nil {
-		if _, quit := errors.AsType[quitError](err); quit {
+		if quit, ok := errors.AsType[quitError](err); ok && !quit.orphaned {
 			return &SetupError{err}
 		}
 		if p.ctx.Err() == nil {
@@ -72,7 +63,7 @@ func (n *node) start(w *remoteWorker, limit time.Duration) error {
 		}
 		return n.withStderr(w, err)
 	}
-	if _, err := os.Stat(probe); err != nil {
+	if _, err := p.stores.Stat(p.ctx, probe); err != nil {
 		s.end(err)
 		return &SetupError{fmt.Errorf("what it writes in the work folder does not show here: %w; %s", err, WorkDirAdvice)}
 	}
@@ -161,7 +152,8 @@ func (n *node) run(ctx context.Context, spec task.Spec, live *task.Live) (task.R
 	case <-ctx.Done():
 		return task.Result{}, context.Cause(ctx)
 	}
-	if w.session != nil {
+	submitted := w.session != nil && w.session.ctx.Err() == nil
+	if submitted {
 		switch o := w.session.run(ctx, spec, live); {
 		case o == nil:
 		case o.Cancelled:
@@ -174,6 +166,9 @@ func (n *node) run(ctx context.Context, spec task.Spec, live *task.Live) (task.R
 	}
 	select {
 	case <-w.lost:
+		if submitted {
+			return task.Result{}, n.pool.countLoss(spec.Attempt, w.err)
+		}
 		return task.Result{}, w.err
 	case <-ctx.Done():
 		return task.Result{}, context.Cause(ctx)

@@ -4,17 +4,23 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"sync"
 	"time"
 
 	"golang.org/x/sys/unix"
 
+	"gostream/internal/stage"
+	"gostream/internal/status"
+	"gostream/internal/store"
 	"gostream/internal/task"
 )
 
 const (
 	// filesPerNode is three pipes and the handle of a process.
 	filesPerNode = 4
+	// maxLosses ends a job whose task takes down node after node. It is more than one node's workers, and than bad luck.
+	maxLosses = 2 * (maxRestarts + 1)
 	// spareFiles is for the driver's stores, report and questions to the controller.
 	spareFiles = 128
 )
@@ -23,24 +29,33 @@ var errClosed = errors.New("the cluster is closed")
 
 // A Pool is the workers of one job. Its methods are safe for concurrent use.
 type Pool struct {
-	engine Engine
-	site   task.Site
-	timing timing
-	ctx    context.Context // done once the pool has stopped
-	stop   context.CancelCauseFunc
+	engine   Engine
+	site     task.Site
+	stores   *store.Stores
+	exporter *exporter // nil if the nodes share the work folder's disk
+	timing   timing
+	ctx      context.Context // done once the pool has stopped
+	stop     context.CancelCauseFunc
 
-	mu        sync.Mutex
-	nodes     map[string]*node
-	joined    []task.Node
-	grown     chan struct{}     // nil once sealed
-	processes map[*Process]bool // true while Close should wait for it
+	mu          sync.Mutex
+	nodes       map[string]*node
+	joined      []task.Node
+	grown       chan struct{}     // nil once sealed
+	processes   map[*Process]bool // true while Close should wait for it
+	sessions    map[*session]bool // those that have not ended
+	credentials store.Credentials
+	losses      map[string]int // by task id, the workers that ended while they ran it
 }
 
 // NewPool returns a pool without nodes. It must be closed.
-func NewPool(engine Engine, site task.Site) *Pool {
+func NewPool(engine Engine, site task.Site, stores *store.Stores) *Pool {
 	p := &Pool{
-		engine: engine, site: site, timing: defaultTiming(),
+		engine: engine, site: site, stores: stores, timing: defaultTiming(),
 		nodes: map[string]*node{}, grown: make(chan struct{}), processes: map[*Process]bool{},
+		sessions: map[*session]bool{}, losses: map[string]int{},
+	}
+	if !site.WorkDir.IsLocal() {
+		p.exporter = &exporter{transferFolder: transferFolder{stores, site.WorkDir}, layouts: map[stage.Layout]bool{}, sent: map[string]bool{}}
 	}
 	p.ctx, p.stop = context.WithCancelCause(context.Background())
 	return p
@@ -92,8 +107,25 @@ func (p *Pool) Run(ctx context.Context, spec task.Spec, live *task.Live) (task.R
 	p.mu.Lock()
 	n := p.nodes[spec.Attempt.Node]
 	p.mu.Unlock()
-	return n.run(ctx, spec, live)
+	if p.exporter == nil {
+		return n.run(ctx, spec, live)
+	}
+	return p.exporter.run(ctx, spec, func(spec task.Spec) (task.Result, error) { return n.run(ctx, spec, live) })
 }
+
+// countLoss returns err, the loss of the worker that ran the attempt, unless its task has lost too many.
+func (p *Pool) countLoss(a status.Attempt, err error) error {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.losses[a.TaskID()]++; p.losses[a.TaskID()] < maxLosses || !errors.Is(err, task.ErrLost) {
+		return err
+	}
+	// Not wrapped, since it is no longer a loss that the scheduler should make good.
+	return fmt.Errorf("%v has lost its worker %d times, so it may be the cause, as by using too much memory: %s", a, maxLosses, err.Error())
+}
+
+// Err returns the cause that stopped the pool, or nil.
+func (p *Pool) Err() error { return context.Cause(p.ctx) }
 
 // Stop dismisses all workers. Calls of Join and Run, now and later, return the first cause.
 func (p *Pool) Stop(cause error) {
@@ -131,6 +163,23 @@ func (p *Pool) startProcess(l Launch) (*Process, error) {
 	}
 	p.processes[process] = true
 	return process, nil
+}
+
+// openSession sends a new worker its setup, and all later credentials.
+func (p *Pool) openSession(process *Process, first setup) *session {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	first.Site, first.Environ, first.Credentials = p.site, os.Environ(), p.credentials
+	s := newSession(p.ctx, process.Stdin, process.Stdout, first, p.timing)
+	p.sessions[s] = true
+	go func() {
+		s.listen()
+		p.mu.Lock()
+		delete(p.sessions, s)
+		p.mu.Unlock()
+		process.Reap()
+	}()
+	return s
 }
 
 // abandon leaves a hung worker until Close. Should it wake before, it finds its stdin closed and cleans up.

@@ -12,6 +12,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
+	"gostream/internal/store"
 	"gostream/internal/task"
 )
 
@@ -53,7 +54,7 @@ const killWorker = "kill -9 $WORKER; exec sleep 600"
 // newLocalPool returns a pool with the one node "a", and a function that runs a script there.
 func newLocalPool(t *testing.T) (*Pool, *localEngine, func(script string) error) {
 	e := &localEngine{released: make(chan string, 1)}
-	p := NewPool(e, testSite(t, t.TempDir()))
+	p := NewPool(e, testSite(t, t.TempDir()), store.New(store.Config{}))
 	t.Cleanup(p.Close)
 	_, err := p.Join("a")
 	check(t, err)

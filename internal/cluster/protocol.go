@@ -3,6 +3,7 @@ package cluster
 import (
 	"time"
 
+	"gostream/internal/store"
 	"gostream/internal/task"
 )
 
@@ -13,7 +14,8 @@ const stderrWindow = 256 << 10
 
 // A request goes from the driver to a worker. The first has Setup, and each later one a single purpose.
 type request struct {
-	Setup *setup
+	Setup       *setup
+	Credentials *store.Credentials // in place of those that will expire
 
 	Step   *task.Step // the next in StepID's numbering
 	ID     int        // of an attempt
@@ -31,7 +33,8 @@ type setup struct {
 	Environ             []string // the driver's, for the stores' credentials
 	Withheld            []string
 	Grant               Grant
-	Probe               string // a file to make in the work folder
+	Credentials         store.Credentials
+	Probe               store.Path // a file to make in the work folder
 	Heartbeat, Orphaned time.Duration
 }
 

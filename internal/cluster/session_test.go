@@ -54,7 +54,7 @@ func check(t *testing.T, err error) {
 }
 
 func testSite(t *testing.T, temp string) task.Site {
-	return task.Site{WorkDir: t.TempDir(), Resources: task.Resources{Slots: 3, TmpDir: temp}}
+	return task.Site{WorkDir: store.Local(t.TempDir()), Resources: task.Resources{Slots: 3, TmpDir: temp}}
 }
 
 func newPair(t *testing.T) *pair {
@@ -62,7 +62,7 @@ func newPair(t *testing.T) *pair {
 	back, stdout := io.Pipe()
 	p := &pair{t: t, dir: t.TempDir(), temp: t.TempDir(), toWorker: &stallingPipe{PipeWriter: toWorker}, back: &stallingPipe{PipeWriter: stdout}, worked: make(chan error, 1)}
 	site := testSite(t, p.temp)
-	p.session = newSession(context.Background(), p.toWorker, back, setup{Site: site, Probe: filepath.Join(p.dir, "proof")}, quick)
+	p.session = newSession(context.Background(), p.toWorker, back, setup{Site: site, Probe: site.WorkDir.Join("probe")}, quick)
 	var all sync.WaitGroup
 	all.Go(func() {
 		defer stdout.Close()

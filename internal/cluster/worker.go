@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"runtime"
+	"strings"
 	"sync"
 	"time"
 
@@ -23,6 +24,9 @@ import (
 // ends a worker it signals every process in turn, and the worker may be the last.
 const signalDelay = 500 * time.Millisecond
 
+// quitHeartbeats is how long a worker that quits waits for the driver to learn why.
+const quitHeartbeats = 10
+
 var errOrphaned = errors.New("the worker heard nothing from the job")
 
 // A worker is a task.Host that takes requests.
@@ -30,14 +34,16 @@ type worker struct {
 	ctx    context.Context
 	quit   context.CancelCauseFunc
 	out    *queue[event]
-	window *semaphore.Weighted // in the stderr window
+	window *semaphore.Weighted // what is free of stderrWindow
 
-	own      []string // the variables that the cluster set on this node
-	withheld []string
-	stores   *store.Stores
-	host     *task.Host
-	scratch  *scratch.Dir
-	steps    []*task.Step
+	own         []string // the variables that the cluster set on this node
+	withheld    []string
+	stores      *store.Stores
+	host        *task.Host
+	scratch     *scratch.Dir
+	steps       []*task.Step
+	credentials credentialFolder
+	run         func(context.Context, task.Spec, *task.Live) (task.Result, error) // the host's, or an importer's
 
 	attempts sync.WaitGroup
 	mu       sync.Mutex
@@ -62,7 +68,9 @@ func Work(ctx context.Context, stdin io.Reader, stdout io.Writer) error {
 	defer w.quit(nil)
 
 	in, requests := &activityReader{Reader: stdin}, newQueue[request]()
+	inputEnded := make(chan struct{})
 	go func() {
+		defer close(inputEnded)
 		w.quit(receive(bufio.NewReader(in), func() { w.out.send() }, func(o request) error {
 			requests.send(o)
 			return nil
@@ -70,7 +78,6 @@ func Work(ctx context.Context, stdin io.Reader, stdout io.Writer) error {
 	}()
 	sending, stopSending := context.WithCancel(context.Background())
 	defer stopSending()
-	sent := make(chan struct{})
 	var heartbeat time.Duration
 	for w.ctx.Err() == nil {
 		select {
@@ -80,10 +87,7 @@ func Work(ctx context.Context, stdin io.Reader, stdout io.Writer) error {
 		for _, o := range requests.take() {
 			if o.Setup != nil {
 				heartbeat = o.Setup.Heartbeat
-				go func() {
-					defer close(sent)
-					w.quit(transmit(sending, stdout, w.out, o.Setup.Heartbeat))
-				}()
+				go func() { w.quit(transmit(sending, stdout, w.out, o.Setup.Heartbeat)) }()
 				go w.watch(in, o.Setup)
 			}
 			if err := w.handle(o); err != nil {
@@ -99,9 +103,10 @@ func Work(ctx context.Context, stdin io.Reader, stdout io.Writer) error {
 	}
 	w.out.put(event{Quit: err.Error(), Orphaned: errors.Is(err, errOrphaned)})
 	stopSending()
+	// kubectl may drop the end of a process's output. The driver acknowledges this last event by closing stdin.
 	select {
-	case <-sent:
-	case <-time.After(2 * heartbeat): // nobody reads
+	case <-inputEnded:
+	case <-time.After(quitHeartbeats * heartbeat): // nobody reads
 	}
 	return err
 }
@@ -123,6 +128,9 @@ func (w *worker) handle(o request) error {
 	case w.ctx.Err() != nil:
 	case o.Setup != nil:
 		return w.setUp(o.Setup)
+	case o.Credentials != nil:
+		_, err := w.credentials.write(*o.Credentials)
+		return err
 	case o.Step != nil:
 		o.Step.Environ = nodeEnviron(o.Step.Environ, w.withheld, w.own)
 		w.steps = append(w.steps, o.Step)
@@ -148,16 +156,20 @@ func (w *worker) handle(o request) error {
 }
 
 func (w *worker) setUp(s *setup) (err error) {
-	if err := os.WriteFile(s.Probe, nil, 0o600); err != nil {
-		return fmt.Errorf("cannot write in the work folder: %w; %s", err, WorkDirAdvice)
+	credentials, err := w.credentials.write(s.Credentials)
+	if err != nil {
+		return fmt.Errorf("keep the stores' credentials: %w", err)
 	}
-	w.withheld = s.Withheld
+	w.withheld, w.own = s.Withheld, nodeEnviron(credentials, nil, w.own)
 	if err := setEnviron(nodeEnviron(s.Environ, w.withheld, w.own)); err != nil {
 		return err
 	}
 	cpus := s.Grant.cpus()
 	runtime.GOMAXPROCS(cpus)
 	w.stores = store.New(s.Site.Stores)
+	if err := w.stores.Put(w.ctx, s.Probe, store.CreateOptions{Private: true, Temporary: true}, strings.NewReader("")); err != nil {
+		return fmt.Errorf("cannot write in the work folder: %w; %s", err, WorkDirAdvice)
+	}
 	if w.scratch, err = task.NewScratch(s.Site.Resources.TmpDir); err != nil {
 		return err
 	}
@@ -166,12 +178,20 @@ func (w *worker) setUp(s *setup) (err error) {
 		w.scratch.Remove()
 		return err
 	}
+	w.run = w.host.Run
+	if !s.Site.WorkDir.IsLocal() {
+		w.run = (&importer{
+			transferFolder: transferFolder{w.stores, s.Site.WorkDir}, host: w.host, scratch: w.scratch.Path,
+			fetched: map[store.Path]bool{}, steps: map[*task.Step]*task.Step{},
+		}).run
+	}
 	w.out.send(event{Slots: budget.Slots})
 	return nil
 }
 
 func (w *worker) cleanUp() {
 	w.attempts.Wait()
+	defer w.credentials.remove()
 	if w.host != nil {
 		w.host.Close()
 		w.scratch.Remove()
@@ -192,7 +212,7 @@ func (w *worker) start(id int, spec task.Spec) {
 	w.mu.Unlock()
 	w.attempts.Go(func() {
 		defer cancel()
-		result, err := w.host.Run(ctx, spec, r.live)
+		result, err := w.run(ctx, spec, r.live)
 		failure, failed := errors.AsType[*task.Failure](err)
 		if failed && (failure.Signal == "SIGTERM" || failure.Signal == "SIGKILL") {
 			Sleep(ctx, signalDelay)

@@ -17,10 +17,11 @@ import (
 type Command struct {
 	Text      string // as typed
 	Stages    []Stage
-	Scripts   []string // files of the launch directory, relative to it, that stage.AddScripts must snapshot
-	Unshipped []string // those of Scripts that no option ships
-	Notes     []string // what gostream did about the command, a line each
-	Outside   []string // see Files
+	Scripts   []string  // files of the launch directory, relative to it, that stage.AddScripts must snapshot
+	Unshipped []string  // those of Scripts that no option ships
+	Notes     []string  // what gostream did about the command, a line each
+	Outside   []string  // see Files
+	Deferred  *Deferred // nil unless a node is to resolve it again
 }
 
 // A Stage is one process of a Command.
@@ -55,6 +56,9 @@ func (c Command) Shell() string {
 
 // WithArgs returns c with more arguments at its end.
 func (c Command) WithArgs(args ...string) Command {
+	if d := c.Deferred; d != nil {
+		c.Deferred = &Deferred{d.ShippedAs, d.LaunchDir, slices.Concat(d.Args, args)}
+	}
 	c.Stages = slices.Clone(c.Stages)
 	last := &c.Stages[len(c.Stages)-1]
 	last.Args = slices.Concat(last.Args, args)

@@ -25,7 +25,9 @@ func (r *resolver) interpreter(line []string, script file, typed string) ([]argu
 		}
 	}
 	f, ok := r.findInterpreter(line[0], script)
-	if !ok {
+	if r.Remote && (!ok || f.origin == elsewhere && filepath.Base(f.name) != filepath.Base(line[0])) {
+		return slices.Concat(env, []argument{unresolved(line[0])}, literals(line[1:])), languageOf(line[0]), nil
+	} else if !ok {
 		return nil, language{}, fmt.Errorf("its interpreter %s was not found%s", line[0], r.interpreterAdvice(line[0]))
 	}
 	if f.name != line[0] && filepath.Base(f.name) != line[0] {

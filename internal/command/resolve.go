@@ -16,6 +16,9 @@ import (
 // user's. Its errors are *pipes.StartError.
 func Resolve(command string, s Search) (Command, error) {
 	r := &resolver{Search: s, command: Command{Text: command}}
+	if s.Remote {
+		r.command.Deferred = &Deferred{ShippedAs: s.ShippedAs, LaunchDir: s.LaunchDir}
+	}
 	words := split(command)
 	if len(words) == 0 {
 		return Command{}, &pipes.StartError{Program: command, Err: notFound("the command is empty")}
@@ -71,13 +74,17 @@ func (r *resolver) namesProgram(name string) bool {
 			return f.onPath || h.shebang != nil || hasScriptExtension(name) || h.binary && f.executable()
 		}
 	}
-	return false
+	_, isData := r.asNamed(name)
+	return r.leftToNode(name) && !isData
 }
 
 // invocation turns a program's name and arguments into the words that run it.
 func (r *resolver) invocation(words []string) ([]argument, error) {
 	f, used, ok := r.findSpaced(words, r.program)
-	if !ok {
+	if !ok && r.leftToNode(words[0]) {
+		rest, err := r.arguments(words[0], words[1:])
+		return append([]argument{unresolved(words[0])}, rest...), err
+	} else if !ok {
 		if f, ok = r.findStandIn(words[0]); !ok {
 			return nil, &pipes.StartError{Program: words[0], Err: r.whyNotFound(words[0])}
 		}

@@ -71,7 +71,7 @@ func (r *resolver) binary(f file) (argument, error) {
 		return argument{}, errors.New("Permission denied; make it executable with chmod +x")
 	case f.origin == launchDir && !f.executable():
 		r.note("%s is not executable; running a copy that is", f.name)
-	case f.origin == launchDir && filepath.Dir(f.name) != ".":
+	case f.origin == launchDir && filepath.Dir(f.name) != "." && !r.Remote:
 		// Such as venv/bin/python, which needs the tree around it.
 		f.origin, f.name = elsewhere, f.path
 	}
@@ -109,6 +109,9 @@ func (r *resolver) use(f file) {
 // script returns the word for a script. If its reader rejects it, that names a repaired copy.
 func (r *resolver) script(f file, rejects func(head) bool) (argument, error) {
 	r.use(f)
+	if err := r.carry(f); err != nil {
+		return argument{}, err
+	}
 	original := r.original(f)
 	arg := argument{text: f.name, shell: shellescape.Quote(original)}
 	if source, ok := r.onDisk(original); ok {

@@ -20,6 +20,9 @@ type Search struct {
 	Path      string // the tasks' $PATH
 	// SeesAbove means that .. leads a task where it leads from the launch directory. If not, such an argument is made absolute.
 	SeesAbove bool
+	// Remote means that tasks run where none of this machine's files are. See OnNode.
+	Remote    bool
+	driverDir string // on such a node, the launch directory that it lacks
 }
 
 const defaultPath = "/usr/bin:/bin" // as for execvp
@@ -61,6 +64,9 @@ func (s Search) inShipped(name string) (file, bool) {
 
 // onDisk finds a name as a shell in the launch directory would open it.
 func (s Search) onDisk(name string) (file, bool) {
+	if f, ok := s.carried(name); ok {
+		return f, true
+	}
 	if filepath.IsAbs(name) {
 		return file{origin: elsewhere, path: name, name: name}, isFile(name)
 	}

@@ -39,7 +39,7 @@ type bucket struct {
 func beginBucket(ctx context.Context, t Target, replaces bool) (Output, error) {
 	b := &bucket{Target: t, token: rand.Text(), dir: t.Path}
 	// To overwrite is to take over, from a killed job or a running one.
-	err := writeFile(ctx, t.Stores, t.Path.Join(claimName), store.CreateOptions{Replace: replaces}, strings.NewReader(b.token))
+	err := t.Stores.Put(ctx, t.Path.Join(claimName), store.CreateOptions{Replace: replaces}, strings.NewReader(b.token))
 	if errors.Is(err, fs.ErrExist) {
 		return nil, t.exists("another job is writing it")
 	} else if err != nil {

@@ -131,26 +131,13 @@ func (t Target) Begin(ctx context.Context, replaces bool, work *scratch.Dir) (Ou
 	return beginBucket(ctx, t, replaces)
 }
 
-// writeFile creates a file with all that content holds.
-func writeFile(ctx context.Context, stores *store.Stores, p store.Path, opts store.CreateOptions, content io.Reader) error {
-	w, err := stores.Create(ctx, p, opts)
-	if err != nil {
-		return err
-	}
-	defer w.Abort()
-	if _, err := io.Copy(w, content); err != nil {
-		return err
-	}
-	return w.Commit()
-}
-
 func copyIn(ctx context.Context, stores *store.Stores, local string, p store.Path) error {
 	f, err := os.Open(local)
 	if err != nil {
 		return err
 	}
 	defer f.Close()
-	return writeFile(ctx, stores, p, store.CreateOptions{}, f)
+	return stores.Put(ctx, p, store.CreateOptions{}, f)
 }
 
 // forEach calls f with each index up to n, as many at once as a store should be asked.

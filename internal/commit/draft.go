@@ -75,5 +75,5 @@ func markSuccess(ctx context.Context, stores *store.Stores, dir store.Path) erro
 }
 
 func createEmpty(ctx context.Context, stores *store.Stores, p store.Path) error {
-	return writeFile(ctx, stores, p, store.CreateOptions{Private: true}, strings.NewReader(""))
+	return stores.Put(ctx, p, store.CreateOptions{Private: true}, strings.NewReader(""))
 }

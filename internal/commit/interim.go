@@ -59,3 +59,29 @@ func (i Interim) Close() {
 	defer cancel()
 	_ = i.stores.RemoveAll(ctx, i.root)
 }
+
+// A BucketInterim is an Interim on an object store, which cannot move a folder. Its parts are written in place.
+type BucketInterim struct{ *bucket }
+
+// NewBucketInterim starts an output below root, which it owns.
+func NewBucketInterim(ctx context.Context, stores *store.Stores, root store.Path) (Output, error) {
+	b, err := beginBucket(ctx, Target{Stores: stores, Path: InterimDir(root)}, false)
+	if err != nil {
+		return nil, err
+	}
+	return BucketInterim{b.(*bucket)}, nil
+}
+
+// Publish implements Output.
+func (i BucketInterim) Publish(ctx context.Context, _ bool) error { return i.Verify(ctx) }
+
+// Verify is Interim's.
+func (i BucketInterim) Verify(ctx context.Context) error {
+	if err := i.checkClaim(ctx); err != nil {
+		return err
+	}
+	return i.parts.verify(ctx, i.Stores, i.Path)
+}
+
+// Close is Interim's.
+func (i BucketInterim) Close() { _ = i.Stores.RemoveAll(context.Background(), i.Path) }

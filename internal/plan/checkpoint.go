@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"hash/crc32"
 	"path/filepath"
 	"strings"
 
@@ -38,16 +37,7 @@ func (p *Plan) openCheckpoint(ctx context.Context, target *commit.Target) error 
 	if len(p.jobs()) == 1 {
 		return nil
 	}
-	// Tasks see the names of their inputs, so those must be the same in the next run.
-	interim := filepath.Join(p.Checkpoint.Home, "steps")
-	if p.Options.OnCluster {
-		interim = filepath.Join(filepath.Dir(p.Work.Path), fmt.Sprintf(".gostream-steps-%08x", crc32.ChecksumIEEE([]byte(path.Name))))
-	}
-	if p.Interim, err = scratch.Claim(interim, 0o700); err != nil {
-		return fmt.Errorf("%s: %w", interim, err)
-	}
-	p.onClose(p.Interim.Remove)
-	return nil
+	return p.claimInterim(ctx, path)
 }
 
 // realPath follows the links in as much of a path as exists.

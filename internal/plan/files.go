@@ -11,6 +11,7 @@ import (
 func (p *Plan) describeFiles(target *commit.Target, inputs []store.Info) {
 	f, o := &p.Files, p.Options
 	f.LaunchDir, f.ClusterRules, f.DryRun, f.Warn = p.LaunchDir, o.ClusterRules, o.DryRun, o.Observer.Warn
+	f.Remote = !p.Shared.IsLocal()
 	var names []string
 	for _, input := range inputs {
 		if input.Path.IsLocal() {

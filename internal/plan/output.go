@@ -121,7 +121,7 @@ func (p *Plan) stream(j *job.Job, to *commit.Joiner) *commit.Stream {
 }
 
 // waitingParts is the folder for parts that are yet to be joined or unpacked.
-func (p *Plan) waitingParts() store.Path { return store.Local(p.Work.Join("parts")) }
+func (p *Plan) waitingParts() store.Path { return p.Shared.Join("parts") }
 
 // An interimOutput is read by the next step alone.
 type interimOutput struct {
@@ -130,10 +130,13 @@ type interimOutput struct {
 }
 
 func (p *Plan) interimOutput(step int) interimOutput {
-	return interimOutput{p.Stores, store.Local(p.Interim.Join(fmt.Sprint("output", step)))}
+	return interimOutput{p.Stores, p.Interim.Join(fmt.Sprint("output", step))}
 }
 
 func (o interimOutput) Begin(ctx context.Context, _ io.Writer) (commit.Output, error) {
+	if !o.stores.CanRename(o.root) {
+		return commit.NewBucketInterim(ctx, o.stores, o.root)
+	}
 	return commit.NewInterim(ctx, o.stores, o.root)
 }
 

@@ -34,8 +34,9 @@ type Options struct {
 	// ClusterRules keeps the launch directory from tasks, as when called as hadoop.
 	ClusterRules bool
 
-	OnCluster bool
-	WorkDir   string // the folder that a cluster's nodes share
+	OnCluster    bool
+	NoSharedDisk bool   // the cluster's nodes see no file of this machine
+	WorkDir      string // the folder that a cluster's nodes share
 
 	// Observer, unless nil, hears of repairs and of what looks wrong, now and while the job runs.
 	Observer status.Observer
@@ -52,9 +53,13 @@ type Plan struct {
 	Output    string // as a URL, or "-"
 
 	Scratch *scratch.Dir // this machine's
-	Work    *scratch.Dir // seen by every task; Scratch, unless there is a cluster
+	// Work holds the snapshot, spooled input and what tasks leave. It is on a
+	// cluster's shared disk if there is one, and otherwise it is Scratch.
+	Work *scratch.Dir
+	// Shared is read and written by every task. It is Work, unless -workdir is in a remote store.
+	Shared store.Path
 	// Interim holds what one step writes for the next.
-	Interim    *scratch.Dir
+	Interim    store.Path
 	Checkpoint *checkpoint.Folder // nil without one
 
 	Files  stage.Config // what tasks find, and where their changes go
@@ -95,10 +100,13 @@ func New(ctx context.Context, o Options) (_ *Plan, err error) {
 	}
 
 	output, files, err := p.checkPaths(ctx)
+	if err == nil {
+		err = p.checkReach(output, files)
+	}
 	if err != nil {
 		return nil, &PathError{err}
 	}
-	if err := p.makeFolders(); err != nil {
+	if err := p.makeFolders(ctx); err != nil {
 		return nil, err
 	}
 	shared, err := p.findPrograms(ctx)

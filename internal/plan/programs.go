@@ -94,7 +94,7 @@ func appendNew(list, items []string) []string {
 // ship snapshots the shipped files in dir, and returns where programs are then looked for.
 func (p *Plan) ship(ctx context.Context, dir string) (command.Search, error) {
 	search := command.Search{Shipped: dir, ShippedAs: map[string]string{}, LaunchDir: p.LaunchDir, Path: os.Getenv("PATH")}
-	search.SeesAbove = !p.Options.ClusterRules
+	search.SeesAbove, search.Remote = !p.Options.ClusterRules, !p.Shared.IsLocal()
 	var items []stage.Item
 	for _, shipment := range p.Options.Workflow.Ship {
 		source, err := p.Stores.ParseLocal(shipment.Source)

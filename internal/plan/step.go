@@ -49,7 +49,7 @@ func (p *Plan) newStep(shared task.Step, last Output) Step {
 		Shared: shared, JobID: p.jobID(number), Maps: p.policy(j.MapPolicy), Reduces: p.policy(j.ReducePolicy),
 		Dir: p.Work.Join(fmt.Sprint("step", number)),
 	}
-	s.Spool = store.Local(s.Dir).Join("spool")
+	s.Spool = p.Shared.Join(fmt.Sprint("step", number), "spool")
 	// A checkpoint keeps maps for any reducer, and all the others look at the very records.
 	s.Shared.Shrink = j.Reducer.Class.IsBuiltIn() && p.Checkpoint == nil && j.Combiner.String() == "" && j.PartitionerCommand == "" && !j.TotalOrder
 	if s.SpreadMaps = p.spreadsMaps(j); s.SpreadMaps {
@@ -140,7 +140,7 @@ func (p *Plan) chooseShuffle(s Step, shared *task.Step) func() shuffle.Shuffle {
 		return nil
 	case s.Maps.AllowsRivals() || j.TotalOrder || p.Checkpoint != nil:
 		return func() shuffle.Shuffle {
-			return shuffle.Stored(p.Stores, store.Local(s.Dir).Join("maps"), j.Reducers, j.TotalOrder)
+			return shuffle.Stored(p.Stores, p.Shared.Join(fmt.Sprint("step", shared.Number), "maps"), j.Reducers, j.TotalOrder)
 		}
 	default:
 		readOnce := s.Reduces.Attempts == 1 && !p.Options.RereadsInput

@@ -80,7 +80,7 @@ func (b *builder) build() error {
 			}
 		}
 	}
-	if b.Names.WritesUnnamed() {
+	if b.Names.WritesUnnamed() && !b.w.config.Remote {
 		if err := b.addUnnamed(); err != nil {
 			return err
 		}

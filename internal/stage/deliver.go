@@ -89,6 +89,8 @@ func (w *Workspace) prepare(change pendingChange) (r readyChange, err error) {
 	switch {
 	case change.Kind == Unlinked, change.Kind == MadeFolder && present && now.IsDir(), change.Kind == Removed && !exists(r.to):
 		return r, nil
+	case change.New && exists(r.to) && w.config.Remote:
+		return r, errors.New("a file of that name is there, which tasks on other machines did not see")
 	case change.New && exists(r.to), !change.New && wasCopied && present && !sameContent(now, copied.original):
 		return r, errChangedMeanwhile
 	case change.Kind != Removed && isFolder(r.to) && !w.empties(change.Path):

@@ -22,6 +22,8 @@ type Config struct {
 	LaunchDir string
 	// ClusterRules gives tasks the snapshot alone, and drops what they change.
 	ClusterRules bool
+	// Remote means that the snapshot leaves this machine. It then holds no file that nothing names, since that may be private.
+	Remote bool
 	// Inputs yields the absolute names of the job's local input files, which are never copied. It may be nil.
 	Inputs iter.Seq[string]
 	// Reserved are absolute paths that belong to the job, such as its output. They are never copied, and no task's file goes there.

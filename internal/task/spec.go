@@ -201,7 +201,7 @@ type Node struct {
 
 // A Site is what the nodes of a cluster need to know before the first task.
 type Site struct {
-	WorkDir   string // the job's private folder, which every node must see
+	WorkDir   store.Path // the job's private folder, which every node must see
 	Stores    store.Config
 	Resources Resources // the user's limits for each node
 }

@@ -5,9 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -15,6 +12,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"gostream/internal/cluster"
+	"gostream/internal/store"
 	"gostream/internal/task"
 )
 
@@ -35,7 +33,7 @@ type Options struct {
 type Cluster struct {
 	options Options
 	alloc   allocation
-	binary  string // gostream, where every node sees it
+	binary  binary
 	pool    *cluster.Pool
 }
 
@@ -56,14 +54,21 @@ func (c *Cluster) Run(ctx context.Context, spec task.Spec, live *task.Live) (tas
 	return c.pool.Run(ctx, spec, live)
 }
 
+// Software is empty: the nodes of a Slurm cluster have the programs of its login node.
+func (c *Cluster) Software() string { return "" }
+
+// Err is the pool's.
+func (c *Cluster) Err() error { return c.pool.Err() }
+
 // Start returns once every node is ready, or left out because Slurm cannot start a worker there.
-func (c *Cluster) Start(ctx context.Context, site task.Site, note func(string)) error {
-	c.pool, c.binary = cluster.NewPool(c, site), filepath.Join(site.WorkDir, "gostream")
+func (c *Cluster) Start(ctx context.Context, site task.Site, stores *store.Stores, note func(string)) error {
+	c.pool = cluster.NewPool(c, site, stores)
 	defer c.pool.Seal()
-	// Before the queue, where gostream may wait until its binary has been replaced.
-	if err := install(c.binary); err != nil {
-		return fmt.Errorf("copy gostream to the work folder: %w", err)
+	binary, err := openBinary(site.WorkDir)
+	if err != nil {
+		return err
 	}
+	c.binary = binary
 	if err := c.alloc.acquire(ctx, c.options, note); err != nil {
 		return err
 	}
@@ -123,7 +128,7 @@ func (c *Cluster) join(node string) error {
 		return nil
 	}
 	if strings.Contains(err.Error(), "execve()") {
-		err = &cluster.SetupError{Err: fmt.Errorf("cannot run gostream from the work folder; %s: %w", cluster.WorkDirAdvice, err)}
+		err = &cluster.SetupError{Err: fmt.Errorf("cannot run gostream from the work folder; %s, and from which they may run programs: %w", cluster.WorkDirAdvice, err)}
 	}
 	err = fmt.Errorf("node %s: %w", node, err)
 	if _, fatal := errors.AsType[*cluster.SetupError](err); fatal {
@@ -133,8 +138,9 @@ func (c *Cluster) join(node string) error {
 }
 
 // Launch prepares a step that has all the allocation's share of the node.
-func (c *Cluster) Launch(_ context.Context, node string) (cluster.Launch, error) {
-	return cluster.Launch{Command: c.alloc.srun(node, c.binary, "worker"), Withheld: stepVariables(), Grant: c.alloc.grant}, nil
+func (c *Cluster) Launch(ctx context.Context, node string) (cluster.Launch, error) {
+	worker, err := c.binary.worker(ctx, &c.alloc, node)
+	return cluster.Launch{Command: c.alloc.srun(node, worker...), Withheld: stepVariables(), Grant: c.alloc.grant}, err
 }
 
 // Inspect asks the controller whether the allocation runs, and still has the node.
@@ -158,27 +164,8 @@ func (c *Cluster) Close() error {
 		c.pool.Close()
 	}
 	c.alloc.release()
-	return nil
-}
-
-// install puts this program at path, by a link where the disk allows.
-func install(path string) error {
-	self, err := os.Executable()
-	if err == nil {
-		self, err = filepath.EvalSymlinks(self)
+	if c.binary == nil {
+		return nil
 	}
-	if err != nil || os.Link(self, path) == nil {
-		return err
-	}
-	from, err := os.Open(self)
-	if err != nil {
-		return err
-	}
-	defer from.Close()
-	to, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o700)
-	if err != nil {
-		return err
-	}
-	_, err = io.Copy(to, from)
-	return errors.Join(err, to.Close())
+	return c.binary.Close()
 }

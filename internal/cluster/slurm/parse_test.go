@@ -1,10 +1,7 @@
 package slurm
 
 import (
-	"bytes"
 	"maps"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -64,27 +61,6 @@ func TestFindGPUs(t *testing.T) {
 	}
 }
 
-func TestInstallCopiesThisProgram(t *testing.T) {
-	self, err := os.Executable()
-	check(t, err)
-	want, err := os.ReadFile(self)
-	check(t, err)
-	dirs := []string{t.TempDir()}
-	if otherDisk, err := os.MkdirTemp("/dev/shm", ""); err == nil { //nolint:usetesting // a link must not reach it
-		defer os.RemoveAll(otherDisk)
-		dirs = append(dirs, otherDisk)
-	}
-	for _, dir := range dirs {
-		path := filepath.Join(dir, "gostream")
-		check(t, install(path))
-		got, err := os.ReadFile(path)
-		check(t, err)
-		if info, _ := os.Stat(path); !bytes.Equal(got, want) || info.Mode()&0o100 == 0 {
-			t.Errorf("%s: %d bytes of %d, mode %v", path, len(got), len(want), info.Mode())
-		}
-	}
-}
-
 func FuzzSlurmText(f *testing.F) {
 	f.Add("12 RUNNING n[1-3]\n", "12")
 	f.Add("-p 'a b' -c 2", "4096")
@@ -104,11 +80,4 @@ func FuzzSlurmText(f *testing.F) {
 			t.Errorf("grant %+v", n)
 		}
 	})
-}
-
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }

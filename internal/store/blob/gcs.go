@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"time"
 
+	"golang.org/x/oauth2/google"
 	"google.golang.org/api/googleapi"
 	"google.golang.org/api/storage/v1"
 
@@ -20,6 +21,7 @@ const gcsChunk = 8 << 20
 // gcs is a bucket of Google Cloud Storage, reached through the JSON API.
 type gcs struct {
 	*client
+	find    func() (*google.Credentials, error) // nil for anonymous access
 	objects *storage.ObjectsService
 	name    string
 }

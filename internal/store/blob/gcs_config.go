@@ -36,15 +36,16 @@ func OpenGCS(root store.Path, properties map[string]string) (store.Store, error)
 	ctx := context.WithValue(context.Background(), oauth2.HTTPClient, c.http)
 	authorized := *c.http
 	authorized.Transport = storedBytesTransport{c.http.Transport}
+	var find func() (*google.Credentials, error)
 	if !anonymous {
-		find := sync.OnceValues(func() (*google.Credentials, error) { return findGoogleCredentials(ctx, properties) })
+		find = sync.OnceValues(func() (*google.Credentials, error) { return findGoogleCredentials(ctx, properties) })
 		authorized.Transport = &oauth2.Transport{Base: authorized.Transport, Source: googleIdentity{find, c}}
 	}
 	sdk, err := storage.NewService(ctx, option.WithHTTPClient(&authorized), option.WithEndpoint(endpoint+"/storage/v1/"))
 	if err != nil {
 		return nil, err
 	}
-	return &bucket{c, &gcs{client: c, objects: sdk.Objects, name: root.Host}}, nil
+	return &bucket{c, &gcs{client: c, objects: sdk.Objects, name: root.Host, find: find}}, nil
 }
 
 func findGoogleCredentials(ctx context.Context, properties map[string]string) (*google.Credentials, error) {

@@ -17,6 +17,10 @@ import (
 // amazon is a bucket on S3, or on a server that speaks its protocol.
 type amazon struct {
 	*client
+	// What AWS's own configuration says, whatever the properties do.
+	usualRegion   string
+	usualEndpoint *string
+
 	sdk           *s3.Client
 	name          *string
 	conditional   bool  // the server takes If-None-Match on writes

@@ -47,11 +47,12 @@ func OpenS3(root store.Path, properties map[string]string) (store.Store, error) 
 	if err != nil {
 		return nil, err
 	}
-	options, err := setting.options(c)
+	s := &amazon{client: c, name: &name, conditional: !strings.EqualFold(setting(conditionalSetting), "false")}
+	options, err := setting.options(s)
 	if err != nil {
 		return nil, err
 	}
-	s := &amazon{client: c, sdk: s3.New(options), name: &name, conditional: !strings.EqualFold(setting(conditionalSetting), "false")}
+	s.sdk = s3.New(options)
 	if s.encryption, s.encryptionKey, err = setting.encryption(); err != nil {
 		return nil, err
 	}
@@ -59,19 +60,21 @@ func OpenS3(root store.Path, properties map[string]string) (store.Store, error) 
 	return &bucket{c, s}, err
 }
 
-// options joins the properties with AWS's own configuration, and gives c what it must know of them.
-func (setting s3Settings) options(c *client) (s3.Options, error) {
-	cfg, err := config.LoadDefaultConfig(context.Background(), config.WithLogger(logging.Nop{}))
+// options joins the properties with AWS's own configuration, and gives s what it must know of them.
+func (setting s3Settings) options(s *amazon) (s3.Options, error) {
+	c := s.client
+	cfg, err := config.LoadDefaultConfig(context.Background(), config.WithLogger(logging.Nop{}), renewEarly)
 	if err != nil {
 		return s3.Options{}, c.noCredentials(err)
 	}
 	options := s3.NewFromConfig(cfg).Options()
+	s.usualRegion, s.usualEndpoint = cfg.Region, options.BaseEndpoint
 	if err := setting.setEndpoint(&options); err != nil {
 		return options, err
 	}
 	if options.Region = setting.region(hostOf(options.BaseEndpoint), cfg.Region); options.Region != cfg.Region {
 		// Loading makes the clients that fetch a role's credentials from STS, and they need the region too.
-		if cfg, err = config.LoadDefaultConfig(context.Background(), config.WithLogger(logging.Nop{}), config.WithRegion(options.Region)); err != nil {
+		if cfg, err = config.LoadDefaultConfig(context.Background(), config.WithLogger(logging.Nop{}), renewEarly, config.WithRegion(options.Region)); err != nil {
 			return options, c.noCredentials(err)
 		}
 	}

@@ -15,8 +15,9 @@ import (
 
 // relay stands in front of the server's port, so that Interrupt has connections
 // to cut. It returns its address, and stops listening when the server dies.
-func (s *Server) relay(port string) string {
-	listener := s.listen()
+func (s *Server) relay(port string) string { return s.relayFrom(s.listen(), port) }
+
+func (s *Server) relayFrom(listener net.Listener, port string) string {
 	var open sync.Map
 	s.interrupt = func() {
 		for conn := range open.Range {
@@ -83,5 +84,5 @@ func (s *Server) Proxy(t testing.TB, intercept Interceptor) http.Handler {
 
 // address is where Env sends an object store's clients.
 func (s *Server) address() string {
-	return regexp.MustCompile(`127\.0\.0\.1:\d+`).FindString(strings.Join(s.Env, " "))
+	return regexp.MustCompile(`(\d+\.){3}1:\d+`).FindString(strings.Join(s.Env, " "))
 }

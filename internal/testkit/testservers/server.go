@@ -64,8 +64,7 @@ func (s *Server) installed(name string) string { return Installed(s.t, name) }
 
 // Installed returns the folder that one of scripts/install-*.sh made for a server or a client.
 func Installed(t testing.TB, name string) string {
-	home, _ := os.UserHomeDir()
-	dir := filepath.Join(cmp.Or(os.Getenv("GOSTREAM_TEST_TOOLS"), filepath.Join(home, ".cache", "gostream-test")), name)
+	dir := filepath.Join(toolsDir(), name)
 	if _, err := os.Stat(filepath.Join(dir, "installed")); err != nil {
 		t.Fatalf("%s is missing: run scripts/install-servers.sh and install-clients.sh (%v)", name, err)
 	}
@@ -125,4 +124,10 @@ func (s *Server) freePorts(n int) []string {
 		ports[i] = strconv.Itoa(listener.Addr().(*net.TCPAddr).Port)
 	}
 	return ports
+}
+
+// toolsDir is where scripts/install-*.sh put the servers.
+func toolsDir() string {
+	home, _ := os.UserHomeDir()
+	return cmp.Or(os.Getenv("GOSTREAM_TEST_TOOLS"), filepath.Join(home, ".cache", "gostream-test"))
 }

@@ -1,0 +1,131 @@
+package cluster
+
+import (
+	"archive/tar"
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"time"
+
+	"gostream/internal/store"
+)
+
+// How uploadFiles looks at a file.
+var keepLinks, followLinks = os.Lstat, os.Stat
+
+// listFolder names all below dir, parents first. A missing folder is empty.
+func listFolder(dir string) (names []string, err error) {
+	err = filepath.WalkDir(dir, func(path string, _ fs.DirEntry, err error) error {
+		if path != dir {
+			names = append(names, path[len(dir)+1:])
+		} else if errors.Is(err, fs.ErrNotExist) {
+			return nil
+		}
+		return err
+	})
+	return names, err
+}
+
+// uploadFiles stores what dir has under the names as one tar file, with permissions and times, since that takes one request.
+func uploadFiles(ctx context.Context, stores *store.Stores, dir string, names []string, to store.Path, stat func(string) (fs.FileInfo, error)) error {
+	file, err := stores.Create(ctx, to, store.CreateOptions{Replace: true})
+	if err != nil {
+		return err
+	}
+	defer file.Abort()
+	buffered := bufio.NewWriter(file)
+	archive := tar.NewWriter(buffered)
+	for _, name := range names {
+		path := filepath.Join(dir, name)
+		info, err := stat(path)
+		if err == nil {
+			err = addToArchive(archive, path, name, info)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	if err := errors.Join(archive.Close(), buffered.Flush()); err != nil {
+		return err
+	}
+	return file.Commit()
+}
+
+func addToArchive(archive *tar.Writer, path, name string, info fs.FileInfo) (err error) {
+	header := &tar.Header{Name: name, Mode: int64(info.Mode().Perm()), ModTime: info.ModTime().Truncate(time.Second), Format: tar.FormatGNU}
+	switch info.Mode().Type() {
+	case fs.ModeDir:
+		header.Typeflag = tar.TypeDir
+		return archive.WriteHeader(header)
+	case fs.ModeSymlink:
+		header.Typeflag = tar.TypeSymlink
+		if header.Linkname, err = os.Readlink(path); err != nil {
+			return err
+		}
+		return archive.WriteHeader(header)
+	case 0:
+		header.Typeflag, header.Size = tar.TypeReg, info.Size()
+	default:
+		return nil // pipes and sockets hold nothing
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	if err = archive.WriteHeader(header); err == nil {
+		_, err = io.Copy(archive, file)
+	}
+	return err
+}
+
+// downloadFiles unpacks what uploadFiles stored into dir, which it makes, and writes nowhere else.
+func downloadFiles(ctx context.Context, stores *store.Stores, from store.Path, dir string) error {
+	file, err := stores.OpenPath(ctx, from)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	if err := os.MkdirAll(dir, 0o777); err != nil {
+		return err
+	}
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	for archive := tar.NewReader(bufio.NewReader(file)); ; {
+		header, err := archive.Next()
+		if err == nil {
+			err = unpackEntry(root, header, archive)
+		} else if errors.Is(err, io.EOF) {
+			return nil
+		}
+		if err != nil {
+			return fmt.Errorf("unpack %s: %w", from, err)
+		}
+	}
+}
+
+func unpackEntry(root *os.Root, header *tar.Header, content io.Reader) error {
+	mode := header.FileInfo().Mode().Perm()
+	_ = root.Remove(header.Name) // a download that broke off may have left it
+	switch header.Typeflag {
+	case tar.TypeDir:
+		return root.MkdirAll(header.Name, mode|0o700)
+	case tar.TypeSymlink:
+		return root.Symlink(header.Linkname, header.Name)
+	}
+	file, err := root.OpenFile(header.Name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(file, content)
+	// Python compiles a module again if its time has changed.
+	return errors.Join(err, file.Close(), root.Chtimes(header.Name, time.Time{}, header.ModTime))
+}

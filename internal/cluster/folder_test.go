@@ -1,0 +1,36 @@
+package cluster
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+	"time"
+
+	"gostream/internal/store"
+)
+
+func TestFolderArrivesAsItWas(t *testing.T) {
+	from, stores, archive := t.TempDir(), store.New(store.Config{}), store.Local(t.TempDir()).Join("a.tar")
+	const name = "sub/odd \xff\nname"
+	modified := time.Unix(1e9, 0)
+	check(t, os.Mkdir(filepath.Join(from, "sub"), 0o755))
+	check(t, os.WriteFile(filepath.Join(from, name), []byte("text"), 0o700))
+	check(t, os.Chtimes(filepath.Join(from, name), modified, modified))
+	check(t, os.Symlink(name, filepath.Join(from, "link")))
+	names, err := listFolder(from)
+	check(t, err)
+
+	for wantLink, stat := range map[bool]func(string) (os.FileInfo, error){true: keepLinks, false: followLinks} {
+		to := t.TempDir()
+		check(t, uploadFiles(t.Context(), stores, from, names, archive, stat))
+		for range 2 { // as after a download that broke off
+			check(t, downloadFiles(t.Context(), stores, archive, to))
+		}
+		info, err := os.Stat(filepath.Join(to, "link"))
+		check(t, err)
+		_, err = os.Readlink(filepath.Join(to, "link"))
+		if info.Size() != 4 || info.Mode() != 0o700 || !info.ModTime().Equal(modified) || (err == nil) != wantLink {
+			t.Errorf("keeping links %v: %+v, %v", wantLink, info, err)
+		}
+	}
+}

@@ -1,0 +1,206 @@
+package cluster
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"gostream/internal/scratch"
+	"gostream/internal/stage"
+	"gostream/internal/store"
+	"gostream/internal/task"
+)
+
+// A Spec names some files of the driver's own disk: the snapshot of shipped files,
+// spooled standard input, the folder for what a task leaves, and a part that a
+// checkpoint will keep. Where the nodes do not share that disk, an exporter on the
+// driver and an importer on each node carry them through the work folder, so that
+// neither the scheduler nor a task can tell.
+
+// A transferFolder gives both sides the same names for what they exchange.
+type transferFolder struct {
+	stores *store.Stores
+	dir    store.Path
+}
+
+// layers holds the snapshot. That gains files with every phase, and each layer has those that are new.
+func (f transferFolder) layers() store.Path { return f.dir.Join("snapshot") }
+
+// of names a file of one attempt, which no rival shares.
+func (f transferFolder) of(spec task.Spec, name string) store.Path {
+	return f.dir.Join("transfers", spec.Attempt.ID()+"-"+name)
+}
+
+func (f transferFolder) spool(spec task.Spec, piece int) store.Path {
+	return f.of(spec, fmt.Sprint("input", piece))
+}
+
+// An exporter is the driver's side.
+type exporter struct {
+	transferFolder
+
+	mu      sync.Mutex
+	layouts map[stage.Layout]bool // those whose files are in the work folder
+	sent    map[string]bool       // by their names in the snapshot
+}
+
+// run stands in for run, a node's. Trouble with the store is the attempt's failure, as it would be on the node.
+func (e *exporter) run(ctx context.Context, spec task.Spec, run func(task.Spec) (task.Result, error)) (result task.Result, err error) {
+	var used []store.Path
+	defer func() {
+		for _, path := range used {
+			_ = e.stores.Remove(ctx, path) // what stays goes with the work folder
+		}
+	}()
+	err = e.sendSnapshot(ctx, spec.Step.Layout)
+	for i, piece := range spec.Split.Pieces {
+		if piece.Spool != "" && err == nil {
+			used = append(used, e.spool(spec, i))
+			err = e.stores.Upload(ctx, piece.Spool, e.spool(spec, i))
+		}
+	}
+	if err != nil {
+		return result, asFailure(ctx, err)
+	}
+	part := spec.Part.Path
+	diverted := part.IsLocal() && spec.Part.Temporary
+	if diverted {
+		spec.Part.Path = e.of(spec, "part")
+	}
+	result, err = run(spec)
+	// An attempt that failed may have left files too.
+	if len(result.Left) > 0 {
+		used = append(used, e.of(spec, "left.tar"))
+		if failure := downloadFiles(ctx, e.stores, e.of(spec, "left.tar"), spec.Keep); failure != nil {
+			result.Left, err = nil, cmp.Or(err, asFailure(ctx, failure))
+		}
+	}
+	if diverted && result.WrotePart && err == nil {
+		used = append(used, spec.Part.Path)
+		err = asFailure(ctx, e.stores.Download(ctx, spec.Part.Path, part.Name))
+	}
+	return result, err
+}
+
+func (e *exporter) sendSnapshot(ctx context.Context, layout stage.Layout) error {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if e.layouts[layout] {
+		return nil
+	}
+	names, err := listFolder(layout.Shipped)
+	names = slices.DeleteFunc(names, func(name string) bool { return e.sent[name] })
+	if err == nil && len(names) > 0 {
+		err = uploadFiles(ctx, e.stores, layout.Shipped, names, e.layers().Join(fmt.Sprintf("%06d.tar", len(e.layouts))), keepLinks)
+	}
+	if err != nil {
+		return fmt.Errorf("send the shipped files: %w", err)
+	}
+	e.layouts[layout] = true
+	for _, name := range names {
+		e.sent[name] = true
+	}
+	return nil
+}
+
+// An importer is a node's side. It runs attempts on a host.
+type importer struct {
+	transferFolder
+	host    *task.Host
+	scratch string
+
+	mu      sync.Mutex
+	fetched map[store.Path]bool       // the layers that are unpacked
+	steps   map[*task.Step]*task.Step // as they are on this node
+}
+
+// run is task.Host's.
+func (im *importer) run(ctx context.Context, spec task.Spec, live *task.Live) (result task.Result, err error) {
+	if spec.Step, err = im.localStep(ctx, spec.Step); err != nil {
+		return result, asFailure(ctx, err)
+	}
+	home := filepath.Join(im.scratch, spec.Attempt.ID())
+	defer scratch.RemoveAll(home)
+	spec.Split.Pieces = slices.Clone(spec.Split.Pieces)
+	for i := range spec.Split.Pieces {
+		if piece := &spec.Split.Pieces[i]; piece.Spool != "" {
+			piece.Spool = filepath.Join(home, fmt.Sprint("input", i))
+			if err := im.stores.Download(ctx, im.spool(spec, i), piece.Spool); err != nil {
+				return result, asFailure(ctx, err)
+			}
+		}
+	}
+	driversKeep := spec.Keep
+	if spec.Keep != "" {
+		spec.Keep = filepath.Join(home, "keep")
+	}
+	result, err = im.host.Run(ctx, spec, live)
+	if len(result.Left) > 0 {
+		if failure := im.sendLeft(ctx, spec); failure != nil {
+			result.Left, err = nil, cmp.Or(err, failure)
+		}
+	}
+	for i, left := range result.Left {
+		result.Left[i].Dir = driversKeep + strings.TrimPrefix(left.Dir, spec.Keep)
+	}
+	return result, asFailure(ctx, err)
+}
+
+func (im *importer) sendLeft(ctx context.Context, spec task.Spec) error {
+	names, err := listFolder(spec.Keep)
+	if err != nil {
+		return err
+	}
+	// A link would lead elsewhere, or nowhere, on the driver's machine.
+	return uploadFiles(ctx, im.stores, spec.Keep, names, im.of(spec, "left.tar"), followLinks)
+}
+
+// localStep returns the step with this node's copy of the snapshot, and this node's programs.
+func (im *importer) localStep(ctx context.Context, step *task.Step) (*task.Step, error) {
+	im.mu.Lock()
+	defer im.mu.Unlock()
+	if local := im.steps[step]; local != nil {
+		return local, nil
+	}
+	if err := im.fetchSnapshot(ctx); err != nil {
+		return nil, fmt.Errorf("fetch the shipped files: %w", err)
+	}
+	local, err := step.Relocated(im.snapshot())
+	im.steps[step] = local
+	return local, err
+}
+
+func (im *importer) snapshot() string { return filepath.Join(im.scratch, "files") }
+
+func (im *importer) fetchSnapshot(ctx context.Context) error {
+	layers, err := im.stores.List(ctx, im.layers())
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil // the job has no files, or else the missing manifest fails the task
+	}
+	for _, layer := range layers {
+		// A hidden name is a layer that is still being written.
+		if err == nil && !im.fetched[layer.Path] && !store.IsHidden(layer.Path.Base()) {
+			err = downloadFiles(ctx, im.stores, layer.Path, im.snapshot())
+			im.fetched[layer.Path] = err == nil
+		}
+	}
+	return err
+}
+
+// asFailure gives an error the form that task.Host.Run promises.
+func asFailure(ctx context.Context, err error) error {
+	if failure, ok := errors.AsType[*task.Failure](err); ok {
+		return failure
+	} else if err == nil {
+		return nil
+	} else if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	return &task.Failure{Message: err.Error()}
+}

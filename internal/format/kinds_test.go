@@ -36,7 +36,7 @@ func drawTable(t *rapid.T, name, separator string) sample {
 		fields := make([]string, 3)
 		for i := range fields {
 			if rapid.Bool().Draw(t, "quoted") {
-				fields[i] = `"` + joined(t, 5, "a", "\n", "\n", separator, `""`) + `"`
+				fields[i] = `"` + joined(t, 5, "a", "\n", "\n", separator, `""`, "\nx,y\nx,y", "\nx;y\nx;y") + `"`
 			} else {
 				fields[i] = "5" + joined(t, 2, `"`, " nail")
 			}
@@ -182,11 +182,12 @@ func TestLargeTables(t *testing.T) {
 		"notes":     {"", "1,\"ring twice\n9,x,\"\"y\"\"\nmind the step\"\n"},
 		"ambiguous": {"", "\"a line and its end\n\",\"\n\"\n"},
 		"late":      {plain, "1,\"two\nlines\"\n"},
+		"quotes":    {"", "1,\"" + strings.Repeat(`""`, 50_000) + "\n\"\n"},
 		"stray":     {"1,\"5 nail\n" + plain, "2,\"two\nlines\"\n"},
 	} {
 		content := rows[0] + strings.Repeat(rows[1], 2_500_000/len(rows[1]))
 		f.write(t, name+".csv", content)
-		in := Input{CutHeaded: true, BlockSize: 400_009}
+		in := Input{CutHeaded: true, BlockSize: 400_009, MaxRecord: 2 << 20}
 		fed, _ := f.tasks(t, in, f.plan(t, in, name+".csv"), linesOnly)
 		end := 0
 		for i, task := range fed {
@@ -198,12 +199,25 @@ func TestLargeTables(t *testing.T) {
 			t.Errorf("%s: the rows differ", name)
 		}
 	}
+}
 
-	f.write(t, "long.csv", "1,a\n2,\""+plain+"\"\n3,c\n")
-	for _, size := range []int64{1_000_000, 3_000_000} {
+// The field holds rows like the file's own, so nothing near a cut shows that it is inside quotes.
+func TestLongQuotedField(t *testing.T) {
+	f := newFolder(t)
+	plain := strings.Repeat("1,a row without quotes\n", 250_000)
+	before, row := plain[:23*5000], "2,\""+plain+"\"\n"
+	content := before + row + plain
+	f.write(t, "long.csv", content)
+	for _, size := range []int64{1_000_000, 3_000_000, 4 << 20} {
 		in := Input{CutHeaded: true, BlockSize: size}
-		_, err := f.feed(in, inInputOrder(f.plan(t, in, "long.csv"))[0], linesOnly, nil)
-		wantError(t, err, "long.csv", "a quoted field goes on for more than 2 MiB")
+		splits := inInputOrder(f.plan(t, in, "long.csv"))
+		fed, _ := f.tasks(t, in, splits, linesOnly)
+		if !strings.HasPrefix(fed[0], before+row) || strings.Join(fed, "") != content || fed[len(fed)-1] == "" {
+			t.Errorf("at size %d the first of %d tasks has %d bytes, and the field ends at %d", size, len(fed), len(fed[0]), len(before+row))
+		}
+		in.MaxRecord = 1 << 20
+		_, err := f.feed(in, splits[0], linesOnly, nil)
+		wantError(t, err, "long.csv", "a quoted field: a record is longer")
 	}
 }
 
@@ -237,10 +251,12 @@ func TestNamesThatMislead(t *testing.T) {
 
 func TestSeparators(t *testing.T) {
 	for head, want := range map[string]string{
-		"a title\nid;price\n1;2,5\n2;3\n": ";",
-		"id,tags\n1,a;\"b\n2,c;d\n":       ",",
-		"1,a;b,\"x\ny\"\n":                ",",
-		"1,5;2,5\n":                       ",;",
+		"a title\nid;price\n1;2,5\n2;3\n":                   ";",
+		"id,tags\n1,a;\"b\n2,c;d\n":                         ",",
+		"1,a;b,\"x\ny\"\n":                                  ",",
+		"id,code\n1,\"a = 1;\nb = 2;\nc = 3;\nd = 4;\n\"\n": ",",
+		"id;table;n\n1;\"a,b\n1,2\n3,4\n5,6\n7,":            ";",
+		"1,5;2,5\n":                                         ",;",
 	} {
 		if got := group.Separators([]byte(head)); got != want {
 			t.Errorf("%q has %q, want %q", head, got, want)

@@ -1,48 +1,45 @@
 package group
 
 import (
-	"bufio"
 	"bytes"
 	"encoding/csv"
-	"errors"
-	"fmt"
-	"io"
-
-	"gostream/internal/format/scan"
 )
 
-// maxQuoted is how far a split looks back for a quote before it takes itself
-// to be outside of any. Without a bound, each split of a CSV that has no quotes
-// would read all that comes before it. DuckDB allows a whole row as much.
-const maxQuoted = 2 << 20
-
-// Separators returns the byte that gives the most rows at the start of a CSV
-// the same number of fields, or all that do equally well.
+// Separators returns the byte that puts the most of a CSV's start into rows with
+// the same number of fields, or all that do equally well. It weighs rows by their
+// bytes, since the many lines inside a few quoted fields may look like rows too.
 func Separators(head []byte) (best string) {
-	most := 0
+	var most int64
 	for _, separator := range ",;\t|" {
-		switch rows := evenRows(head, separator); {
-		case rows > most:
-			best, most = string(separator), rows
-		case rows == most:
+		switch size := evenRowBytes(head, separator); {
+		case size > most:
+			best, most = string(separator), size
+		case size == most:
 			best += string(separator)
 		}
 	}
 	return best
 }
 
-// evenRows counts the well-formed rows that have the commonest number of fields above one.
-func evenRows(head []byte, separator rune) (most int) {
-	reader := csv.NewReader(bytes.NewReader(bytes.TrimPrefix(head, []byte(byteOrderMark))))
-	reader.Comma, reader.FieldsPerRecord, reader.ReuseRecord = separator, -1, true
-	rows := map[int]int{}
+// evenRowBytes returns the most bytes that rows of one number of fields, above
+// one, have together. The last row may be cut short, so it suits any number.
+func evenRowBytes(head []byte, separator rune) (most int64) {
+	head = bytes.TrimPrefix(head, []byte(byteOrderMark))
+	reader := csv.NewReader(bytes.NewReader(head))
+	reader.Comma, reader.FieldsPerRecord, reader.ReuseRecord, reader.LazyQuotes = separator, -1, true, true
+	sizes := map[int]int64{}
 	for {
+		start := reader.InputOffset()
 		row, err := reader.Read()
-		if errors.Is(err, io.EOF) {
+		switch end := reader.InputOffset(); {
+		case err != nil:
 			return most
-		} else if err == nil && len(row) > 1 {
-			rows[len(row)]++
-			most = max(most, rows[len(row)])
+		case len(row) == 1:
+		case end == int64(len(head)):
+			return most + end - start
+		default:
+			sizes[len(row)] += end - start
+			most = max(most, sizes[len(row)])
 		}
 	}
 }
@@ -103,103 +100,4 @@ func (q *quotes) pass(data []byte) {
 func (q *quotes) Write(data []byte) (int, error) {
 	q.pass(data)
 	return len(data), nil
-}
-
-// firstRow returns the start of the first row from the scanner's line on. It
-// finds none if the bytes before that line read as well from inside a field as
-// from outside.
-func (f File) firstRow(s *scan.Scanner) (first int64, assumed, found bool, err error) {
-	line := s.Offset()
-	q, found, err := f.quotesAt(line, 64<<10)
-	if err == nil && !found {
-		q, found, err = f.quotesAt(line, maxQuoted)
-	}
-	switch {
-	case err != nil:
-		return 0, false, false, err
-	case !found:
-		return line, q.lastQuote == noQuote, q.lastQuote == noQuote, nil
-	}
-	tooLong := false
-	_, err = s.CopyUntil(io.Discard, func(text []byte, offset int64) bool {
-		q.offset = offset
-		tooLong = q.inside && offset-q.lastQuote >= maxQuoted
-		return tooLong || q.Starts(text)
-	})
-	if err == nil && tooLong {
-		return line, false, true, f.checkStray(q)
-	}
-	return s.Offset(), false, true, err
-}
-
-// quotesAt follows the bytes within reach before an offset, once from inside a
-// field and once from outside. The state is known if the two agree.
-func (f File) quotesAt(offset, reach int64) (q *quotes, known bool, err error) {
-	from := max(0, offset-reach)
-	stream, err := f.Open(from)
-	if err != nil {
-		return nil, false, err
-	}
-	defer stream.Close()
-	before := bufio.NewReaderSize(io.LimitReader(stream, offset-from), 64<<10)
-	q = newQuotes(f.Separators, from)
-	// What a quote does depends on the byte before it, so both start after some other byte.
-	for from > 0 && (q.offset == from || q.previous == '"') {
-		b, err := before.ReadByte()
-		if err != nil {
-			return nil, false, err
-		}
-		q.pass([]byte{b})
-	}
-	q.inside, q.lastClosing = false, noQuote
-	other := *q
-	other.inside = from > 0
-	_, err = before.WriteTo(io.MultiWriter(q, &other))
-	return q, q.inside == other.inside, err
-}
-
-// checkStray is called for a field that is still open after maxQuoted bytes.
-// Its quote was a stray one, which does no harm, unless the next quote closes it properly.
-func (f File) checkStray(q *quotes) error {
-	stream, err := f.Open(q.offset)
-	if err != nil {
-		return err
-	}
-	defer stream.Close()
-	rest := bufio.NewReaderSize(stream, 64<<10)
-	for err = bufio.ErrBufferFull; errors.Is(err, bufio.ErrBufferFull); {
-		_, err = rest.ReadSlice('"')
-	}
-	if err == io.EOF { //nolint:errorlint // A wrapped EOF is a cut, not an end.
-		return nil
-	} else if err != nil {
-		return err
-	}
-	if next, err := rest.ReadByte(); err == nil && next != '"' && !q.endsField[next] {
-		return nil
-	}
-	return longFieldError(q.offset)
-}
-
-func longFieldError(offset int64) error {
-	return fmt.Errorf("at byte %d: a quoted field goes on for more than %d MiB, so the file cannot be cut safely; "+
-		"raise mapreduce.input.fileinputformat.split.minsize to its size or, if its quotes mean nothing, add -records lines", offset, maxQuoted>>20)
-}
-
-// A quoteChecker follows a share whose end was assumed to lie outside of quotes.
-type quoteChecker struct {
-	io.Reader
-	file File
-	q    *quotes
-}
-
-func (c *quoteChecker) Read(p []byte) (int, error) {
-	n, err := c.Reader.Read(p)
-	c.q.pass(p[:n])
-	if err == io.EOF && c.q.inside { //nolint:errorlint // A wrapped EOF is a cut, not an end.
-		if err := c.file.checkStray(c.q); err != nil {
-			return n, err
-		}
-	}
-	return n, err
 }

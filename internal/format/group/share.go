@@ -1,6 +1,7 @@
 package group
 
 import (
+	"fmt"
 	"io"
 
 	"gostream/internal/format/scan"
@@ -21,67 +22,76 @@ type File struct {
 // A Share is the bytes of the records that belong to one split. A record
 // belongs where Hadoop puts its first line, so shares adjoin.
 type Share struct {
-	From, To int64
-	file     File
-	// assumed means that To is a record's start only if no quoted field is open there.
-	assumed bool
+	From int64
+	file File
+	end  int64 // of the split
 }
 
 // Share returns the share of the split [start, end).
 func (f File) Share(start, end int64) (share Share, err error) {
-	share = Share{To: f.Size, file: f}
+	share = Share{file: f, end: min(end, f.Size)}
 	if start > 0 {
-		if share.From, _, err = f.firstAfter(start); err != nil {
-			return share, err
-		}
-	}
-	if end < f.Size {
-		share.To, share.assumed, err = f.firstAfter(end)
-	}
-	if err == nil && share.From > share.To {
-		err = longFieldError(share.To)
+		share.From, err = f.firstAfter(start, start)
 	}
 	return share, err
 }
 
 // Read returns the share's bytes, given those of the file from its From on.
-// They end in an error if the next split was wrong about where it starts.
+// Its last record is looked for only once the split's end has been reached, so no task waits for that to start.
 func (s Share) Read(content io.Reader) io.Reader {
-	content = io.LimitReader(content, s.To-s.From)
-	if !s.assumed {
-		return content
+	return io.MultiReader(io.LimitReader(content, s.end-s.From), &overhang{share: s, content: content})
+}
+
+// An overhang is the bytes of a share that lie past the end of its split.
+type overhang struct {
+	share   Share
+	content io.Reader
+	limited bool
+}
+
+func (o *overhang) Read(p []byte) (int, error) {
+	if s := o.share; !o.limited {
+		to, err := s.file.firstAfter(s.end, s.From)
+		if err != nil {
+			return 0, err
+		} else if to < s.From {
+			return 0, fmt.Errorf("at byte %d: the file cannot be cut, since its records are malformed; if each line is a record, add -records lines", to)
+		}
+		o.content, o.limited = io.LimitReader(o.content, to-max(s.From, s.end)), true
 	}
-	return &quoteChecker{content, s.file, newQuotes(s.file.Separators, s.From)}
+	return o.content.Read(p)
 }
 
 // firstAfter returns the offset of the first record that starts after a line end at or past offset, or else the file's size.
-func (f File) firstAfter(offset int64) (first int64, assumed bool, err error) {
+// It fails if that would cut an overlong record that starts at or past checkFrom.
+func (f File) firstAfter(offset, checkFrom int64) (int64, error) {
+	if offset >= f.Size {
+		return f.Size, nil
+	}
 	s := scan.New(scan.Rule{Limit: f.Limit})
 	defer s.Release()
 	stream, err := s.Seek(f.Open, offset, scan.NoEnd)
 	if err != nil {
-		return 0, false, err
+		return 0, err
 	}
 	defer stream.Close()
-	line, found := s.Offset(), false
+	line := s.Offset()
 	if line >= f.Size {
-		return f.Size, false, nil
+		return f.Size, nil
 	}
 	switch f.Kind {
 	case CSV:
-		first, assumed, found, err = f.firstRow(s)
+		return f.firstRow(s, checkFrom)
 	case FASTQ:
-		first, found, err = firstRead(s)
+		if first, found, err := firstRead(s); err != nil || found {
+			return first, err
+		}
 	case FASTA:
-		first, err = nextStart(s, sequences{}, line)
-		found = true
+		return nextStart(s, sequences{}, line)
 	case Single, VCF, SAM:
-		first, found = max(line, f.HeaderEnd), true
+		return max(line, f.HeaderEnd), nil
 	}
-	if !found && err == nil {
-		first, err = f.firstInOrder(line)
-	}
-	return first, assumed, err
+	return f.firstInOrder(line)
 }
 
 // firstInOrder returns the first record's start at or past an offset, by following the file's lines from an earlier one.

@@ -18,7 +18,7 @@ import (
 func TestTextThatStartsLikeAnotherType(t *testing.T) {
 	starts := []string{
 		"", "BZh", "BZh91AY&SY opens", "MZ", "PAR1", "PARE", "ORC", "BM", "ID3", "GIF87a", "GIF89a", "%PDF", "%PDF-1.4", "SEQ", "Obj", "BAM", "PK",
-		"RIFF", "OggS", "fLaC", "LZIP", "GRIB", "CRAM", "CDF", "x^", "8BPS", "II*", "SQLite format 3", "ARROW1", "070707", "drpm", "\xff\xfb", "\xef\xbb\xbf",
+		"RIFF", "OggS", "fLaC", "LZIP", "GRIB", "CRAM", "CDF", "x^", "8BPS", "II*", "SQLite format 3", "ARROW1", "070707", "P5", "P6", "drpm", "\xff\xfb", "\xef\xbb\xbf",
 	}
 	rests := []string{"", "\n", " is a code\n", "\tcaf\xe9\n", "\tone\x00two\n", "\x01hive\x02list\x03map\n", " \x1b[1mbold\x1b[0m\r\n"}
 	for _, start := range starts {
@@ -69,8 +69,10 @@ func written(t *testing.T, write func(io.Writer) error) string {
 func TestNames(t *testing.T) {
 	dot := image.NewGray(image.Rect(0, 0, 1, 1))
 	for head, want := range map[string]string{
-		zipOf(t, "a.txt"): "a zip archive",
-		zipOf(t, "[Content_Types].xml", "xl/workbook.xml"):                                                       "an Excel workbook",
+		zipOf(t, "a.txt"):                                  "a zip archive",
+		zipOf(t, "word/", "word/list.txt"):                 "a zip archive",
+		zipOf(t, "word/document.xml"):                      "a Word document",
+		zipOf(t, "[Content_Types].xml", "xl/workbook.xml"): "an Excel workbook",
 		written(t, func(w io.Writer) error { return tar.NewWriter(w).WriteHeader(&tar.Header{Name: "ORC.tx"}) }): "a tar archive",
 		written(t, func(w io.Writer) error { return png.Encode(w, dot) }):                                        "a PNG image",
 		written(t, func(w io.Writer) error { return jpeg.Encode(w, dot, nil) }):                                  "a JPEG image",
@@ -82,7 +84,8 @@ func TestNames(t *testing.T) {
 		"\xff\x06\x00\x00sNaPpY":                     "snappy data",
 		"\xff\xfea\x00":                              "UTF-16 text",
 		"\xfe\xff\x00a":                              "UTF-16 text",
-		"\xff\xfe\x00\x00a\x00\x00\x00":              "UTF-32 text",
+		"\xff\xfe\x00\x00a\x00\x00\x00":              "UTF-32",
+		"P6\n2 1\n255\n\x00\x00\x00\x10\x11\x12":     "a Netpbm image",
 		"PAR1\x15\x04\x15\x10":                       "a Parquet file",
 		"Obj\x01\x04\x14avro.codec\x08null":          "an Avro file",
 		"SEQ\x06\x19org.apache.hadoop.io.Text":       "a SequenceFile",

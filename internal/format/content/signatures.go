@@ -21,7 +21,7 @@ func signatures() []signature {
 	return []signature{
 		// A tar starts with its first file's name, which may be any other signature.
 		{"tar", at(257, "ustar\x00", "ustar  \x00"), tarArchive},
-		{"utf-32", at(0, "\xff\xfe\x00\x00", "\x00\x00\xfe\xff"), binary("UTF-32 text")},
+		{"utf-32", at(0, "\xff\xfe\x00\x00", "\x00\x00\xfe\xff"), binary("UTF-32")},
 		{"utf-16", both(at(0, "\xff\xfe", "\xfe\xff"), mayBeUTF16), Type{Kind: UTF16, Name: "UTF-16 text"}},
 		{"gzip", at(0, "\x1f\x8b\x08"), compressed(codec.Gzip)},
 		{"zstd", at(0, "\x28\xb5\x2f\xfd"), compressed(codec.Zstd)},
@@ -58,6 +58,8 @@ func signatures() []signature {
 		{"netcdf", at(0, "CDF\x01", "CDF\x02", "CDF\x05"), binary("a NetCDF file")},
 		{"numpy", at(0, "\x93NUMPY"), binary("a NumPy array")},
 		{"pickle", at(0, "\x80\x04\x95", "\x80\x05\x95"), binary("a Python pickle")},
+		{"netpbm", both(at(0, "P4", "P5", "P6", "P7"), at(2, "\n", " ")), binary("a Netpbm image")},
+		{"zipped-folder", isZippedFolder, zipArchive},
 		{"windows-program", both(at(0, "MZ"), holds("PE\x00\x00")), binary("a compiled program")},
 	}
 }
@@ -94,6 +96,14 @@ func isBZip2(head []byte) bool {
 // isPDF wants a version on a line of its own and then an object, since a PDF may be all ASCII.
 func isPDF(head []byte) bool {
 	return len(head) > 8 && string(head[:5]) == "%PDF-" && (head[8] == '\r' || head[8] == '\n') && bytes.Contains(head, []byte(" 0 obj"))
+}
+
+// isZippedFolder matches a zip that the library takes for an Office document
+// only because it starts with a folder of that name. It has none of a document's parts.
+func isZippedFolder(head []byte) bool {
+	const firstName = 30
+	return at(0, "PK\x03\x04")(head) && at(firstName, "word/", "xl/", "ppt/")(head) &&
+		!slices.ContainsFunc([]string{".xml", ".bin", ".rels", "/media/"}, func(part string) bool { return holds(part)(head) })
 }
 
 // isFASTQ wants a name, bases and a line that starts with +, or bases to the end of a full head.

@@ -10,6 +10,7 @@ func binary(name string) Type { return Type{Kind: Binary, Name: name} }
 
 var (
 	tarArchive = Type{Kind: Tar, Name: "a tar archive"}
+	zipArchive = Type{Kind: Zip, Name: "a zip archive"}
 	avroFile   = Type{Kind: Avro, Name: "an Avro file"}
 )
 
@@ -25,7 +26,7 @@ func libraryTypes() map[string]Type {
 		"application/x-xz":               compressed(codec.XZ),
 		"application/x-lz4":              compressed(codec.LZ4),
 		"application/x-tar":              tarArchive,
-		"application/zip":                {Kind: Zip, Name: "a zip archive"},
+		"application/zip":                zipArchive,
 		"application/vnd.apache.parquet": {Kind: Parquet, Name: "a Parquet file"},
 
 		office + "spreadsheetml.sheet":         binary("an Excel workbook"),

@@ -47,6 +47,9 @@ type Process struct {
 	// Warn gets a line on what looks wrong, the same from every task that has the same fault.
 	Warn           func(text string)
 	ReporterPrefix string // "" is reporter:
+	// Started, unless nil, is told once for how long at least the program left its input unread: the time that it takes to start.
+	// From then on, cpu gives the processor time of the program while it runs, where the system tells that. It is costly.
+	Started func(took time.Duration, cpu func() time.Duration)
 	// Failed is called once the run has failed, so that a Feed or Drain that is waiting can give up.
 	Failed func()
 
@@ -95,6 +98,9 @@ func (p Process) Run(ctx context.Context) (Outcome, error) {
 	pumps.Go(r.pumpStderr)
 	pumps.Go(r.drain)
 	pumps.Go(r.feed)
+	if p.Started != nil {
+		pumps.Go(r.watchFirstRead)
+	}
 	if p.Timeout > 0 {
 		pumps.Go(r.watchProgress)
 	}

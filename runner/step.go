@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"gostream/internal/advice"
 	"gostream/internal/commit"
 	"gostream/internal/job"
 	"gostream/internal/plan"
@@ -41,6 +42,8 @@ type stepRun struct {
 	inputRecords atomic.Int64 // see status.Step
 	filesLeft    int
 	notes        []string // for the summary
+	advisor      *advice.Advisor
+	advice       []string // that it gave
 }
 
 func newStepRun(p *plan.Plan, tasks *plan.Tasks, executor schedule.Executor, files *taskFiles, output commit.Output, stdout *stdout) *stepRun {
@@ -56,8 +59,9 @@ func newStepRun(p *plan.Plan, tasks *plan.Tasks, executor schedule.Executor, fil
 	if files.cache != nil {
 		recut = func(spec task.Spec) []task.Spec { return files.cache.Recut(tasks.Shared.Number, spec) }
 	}
+	s.advisor = s.newAdvisor(executor)
 	s.scheduler = schedule.New(schedule.Config{
-		Executor: logKeeper{executor, s.results}, Client: s, JobID: tasks.Step.JobID,
+		Executor: logKeeper{s.advisor, s.results}, Client: s, JobID: tasks.Step.JobID,
 		Maps: tasks.Step.Maps, Reduces: tasks.Step.Reduces, Reducers: j.Reducers, Burst: tasks.Step.Burst, Spread: tasks.Step.SpreadMaps, Recut: recut,
 	})
 	return s
@@ -82,6 +86,7 @@ func (s *stepRun) run(ctx context.Context, host *task.Host, stdin io.Reader) err
 		s.stdout.abandon()
 	}
 	s.scheduler.Wait()
+	s.advisor.Stop()
 	streams.wait()
 	return cmp.Or(err, s.endPhase(status.Map, err), s.endPhase(status.Reduce, err))
 }

@@ -59,6 +59,7 @@ func (s *stepRun) summarize(ctx context.Context, err error, summary *status.Summ
 	if err == nil && shared.Details && shared.Number == len(s.plan.Steps) {
 		summary.OutputHead = s.results.outputHead()
 	}
+	summary.Advice = append(summary.Advice, s.advice...)
 	summary.Steps, summary.Notes = append(summary.Steps, step), append(summary.Notes, s.notes...)
 }
 

@@ -39,7 +39,14 @@ func (in *invocation) runJob(args []string) int {
 	case has(uses, "version"):
 		return in.print("gostream " + Version + "\n")
 	}
+	program, trying := in.argv[:len(in.argv)-len(args)], has(uses, "try")
+	if trying {
+		args, uses = options.withOutput(args, uses)
+	}
 	s, err := splitSteps(options, uses, in.site.AsHadoop).settings(in.site)
+	if trying {
+		s.try, s.program, s.report = args, program, ""
+	}
 	s.options.Workflow.Stores.Embedded = in.embedded
 	if s.report != "" {
 		if err := cmp.Or(spareInputs(s.report, uses, s.options.Workflow), report.Check(s.report)); err != nil {
@@ -101,6 +108,9 @@ func (in *invocation) execute(s settings) int {
 		}
 	}
 
+	if s.try != nil {
+		return in.try(ctx, s, display, redactor)
+	}
 	summary, err := in.planAndRun(ctx, s, display, redactor)
 	redactor.Summary(&summary, s.options.Details)
 	if errors.Is(err, runner.ErrReaderGone) {

@@ -25,6 +25,9 @@ type settings struct {
 	nodes    int
 	slurm    string
 	pods     kubernetes.Options
+
+	// try holds the options under -try, and program the words before them.
+	try, program []string
 }
 
 // settings fills in quiet and report even when it fails, so that the failure can be told as was asked.

@@ -20,6 +20,8 @@ type unpacker struct {
 	visit func(source) error
 	// visitArchive, unless nil, is given an archive in place of its members.
 	visitArchive func(name string, src source) error
+	// identified, unless nil, is told of each layer, from the outermost.
+	identified func(content.Type)
 	// storedOnly leaves out whatever would have to be decoded.
 	storedOnly       bool
 	archives, codecs int
@@ -58,6 +60,9 @@ func (u unpacker) unpack(name string, stream io.Reader, src source) error {
 		src.open = once(stream)
 	}
 	found, inner := in.identify(name, head)
+	if u.identified != nil {
+		u.identified(found)
+	}
 	switch found.Kind {
 	case content.Compressed, content.UTF16:
 		return u.decode(found, inner, stream, src)

@@ -88,7 +88,9 @@ func (p *Plan) cutInputs(ctx context.Context) error {
 			if in.files, warning = b.Input.SkipOtherNames(in.files); warning != "" {
 				p.Options.Observer.Warn(warning)
 			}
-			if err := p.cut(ctx, j.For(i), in); err != nil {
+			if p.Options.Uncut {
+				continue
+			} else if err := p.cut(ctx, j.For(i), in); err != nil {
 				return err
 			}
 			for _, note := range format.Notes(in.splits) {

@@ -31,6 +31,8 @@ type Options struct {
 	RereadsInput bool
 	// DryRun runs the tasks, but neither checks nor writes the output, and delivers no file.
 	DryRun bool
+	// Uncut only lists the inputs, for a caller that reads a sample of them. Such a plan has no Tasks.
+	Uncut bool
 	// ClusterRules keeps the launch directory from tasks, as when called as hadoop.
 	ClusterRules bool
 

@@ -50,25 +50,30 @@ func (s *Stretches) Task(from, to task.Position) task.Spec {
 
 // spreadsMaps reports whether the step's maps can be cut anywhere, and tells the user why not.
 func (p *Plan) spreadsMaps(j *job.Job) bool {
-	var reason string
-	switch {
-	case !j.Spread.Map || j.ClassMapper() != "":
-		return false
-	case j.Reducers > 0 && j.Values != sort.ByValue:
-		reason = "-values orders records by the task that made them"
-	case j.MapPolicy.MaxFailedPercent > 0:
-		reason = "failures.maxpercent counts tasks"
-	case slices.ContainsFunc(j.Branches, func(b job.Branch) bool { return b.Input.Records == format.WholeFile }):
-		reason = "-records file gives each mapper one file"
-	default:
-		return true
+	reason := WhyMapsStay(j)
+	if j.Spread.Map && reason != "" && j.ClassMapper() == "" {
+		p.Options.Observer.Note("-spread leaves the maps as they are, since " + reason)
 	}
-	p.Options.Observer.Note("-spread leaves the maps as they are, since " + reason)
-	return false
+	return j.Spread.Map && reason == ""
 }
 
-// readsFileName reports whether the maps' programs may look at the variables that describe their file.
-func (p *Plan) readsFileName(shared *task.Step) bool {
+// WhyMapsStay returns why -spread map leaves a step's maps in Hadoop's shapes, or "" if it does not.
+func WhyMapsStay(j *job.Job) string {
+	switch {
+	case j.ClassMapper() != "":
+		return "the mapper is a class"
+	case j.Reducers > 0 && j.Values != sort.ByValue:
+		return "-values orders records by the task that made them"
+	case j.MapPolicy.MaxFailedPercent > 0:
+		return "failures.maxpercent counts tasks"
+	case slices.ContainsFunc(j.Branches, func(b job.Branch) bool { return b.Input.Records == format.WholeFile }):
+		return "-records file gives each mapper one file"
+	}
+	return ""
+}
+
+// ReadsFileName reports whether the maps' programs may look at the variables that describe their file.
+func (p *Plan) ReadsFileName(shared *task.Step) bool {
 	names := stage.NewWorkspace(p.Files).Scan(shared.Programs(status.Map))
 	return slices.ContainsFunc([]string{"mapreduce_map_input_file", "map_input_file"}, names.MayRead)
 }
@@ -99,7 +104,7 @@ func (p *Plan) stretch(ctx context.Context, step Step, in Input, slots int) (*St
 	}
 
 	oneFileAtATime := slices.ContainsFunc(s.Pieces, func(other format.Piece) bool { return other.File.Path != s.Pieces[0].File.Path }) &&
-		p.readsFileName(&step.Shared)
+		p.ReadsFileName(&step.Shared)
 	if oneFileAtATime {
 		p.Options.Observer.Note("-spread gives the mapper one file at a time, since it may read the file's name from its environment")
 	}

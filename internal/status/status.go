@@ -81,6 +81,8 @@ type Summary struct {
 	Steps          []Step
 	// Notes tell of changed records, left-over files and reused tasks, a line each.
 	Notes []string
+	// Advice says what would make the job faster, a line each.
+	Advice []string
 	// OutputHead is the start of the output's first records as text lines; kept for reports only.
 	OutputHead []byte
 	// Failure explains a failed task. Error is the cause of any end but success.

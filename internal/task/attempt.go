@@ -122,7 +122,7 @@ func (a *attempt) runProgram(ctx context.Context, role Role, feed func(io.Writer
 	}
 	outcome, err := pipes.Process{
 		Programs: c.Programs(), Dir: a.dir.Work, Env: a.env, Watchdog: a.host.watchdog, Mark: mark(a.dir.Output),
-		Feed: feed, Drain: drain, Failed: a.programFailed,
+		Feed: feed, Drain: drain, Failed: a.programFailed, Started: a.live.Probe.onStart(role),
 		Stderr: a.live.Stderr, Warn: a.live.Warn, Status: a.live.SetStatus, ReporterPrefix: a.job.ReporterPrefix,
 		Timeout: a.job.Timeout, IgnoreExitCode: a.job.IgnoreExitCode,
 	}.Run(ctx)
@@ -228,8 +228,9 @@ func (a *attempt) apply(ctx context.Context, role Role, in input, sink record.Si
 			})
 		}, sink)
 	}
+	in.records = a.live.Probe.watchGroups(role, a.Step, in.records)
 	return a.runProgram(ctx, role,
-		func(stdin io.Writer) error { return own(in.writeTo(stdin, f.in)) },
+		func(stdin io.Writer) error { return own(in.writeTo(a.live.Probe.watchLines(role, stdin), f.in)) },
 		func(stdout io.Reader) error {
 			return f.out.Decode(stdout, a.host.budget.MaxRecord, func(b *record.Batch) error { return own(sink(b)) })
 		})

@@ -63,13 +63,17 @@ func (h *Host) Nodes() ([]Node, <-chan struct{}) { return []Node{{Slots: h.budge
 // Run returns once the attempt has ended and its processes are gone. The
 // error is ctx's cause if that ended it, and otherwise a *Failure.
 func (h *Host) Run(ctx context.Context, spec Spec, live *Live) (Result, error) {
+	return h.run(ctx, spec, live, (*attempt).run)
+}
+
+func (h *Host) run(ctx context.Context, spec Spec, live *Live, work func(*attempt, context.Context) error) (Result, error) {
 	slot, release, err := h.slots.take(ctx)
 	if err != nil {
 		return Result{}, err
 	}
 	defer release()
 	a := h.newAttempt(spec, live, slot)
-	if err = a.run(ctx); err == nil {
+	if err = work(a, ctx); err == nil {
 		return a.result, nil
 	}
 	result := Result{ProgramCPU: a.result.ProgramCPU, StderrTail: a.result.StderrTail, Left: a.result.Left}

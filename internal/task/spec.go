@@ -216,6 +216,8 @@ type Live struct {
 	Stderr func(lines []byte)
 	// Warn receives a line on what looks wrong. Many tasks may send the same one.
 	Warn func(text string)
+	// Probe, unless nil, is filled in as the program runs. An attempt at a stretch has none.
+	Probe *Probe
 
 	// Share asks an attempt at a stretch to give part of it away, if that is worth it. Cut tells
 	// that it has, from this position on. It may also do so unasked, but never after it has ended.

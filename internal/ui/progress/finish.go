@@ -19,7 +19,7 @@ func (d *Display) Finish(s status.Summary) {
 		d.screen.print(d.notes(s))
 	case len(started) == 0:
 	case d.isBrief():
-		d.screen.print(d.ownCounters(started) + d.remark(info, d.screen.paint(green, totals(s, started))) + d.notes(s))
+		d.screen.print(d.ownCounters(started) + d.remark(info, d.screen.paint(green, totals(s, started))) + d.notes(s) + d.advice(s))
 	default:
 		d.showPercentages(1, float64(min(started[len(started)-1].Reduces, 1)))
 		d.screen.print(d.succeeded(s, started))
@@ -32,7 +32,7 @@ func (d *Display) succeeded(s status.Summary, steps []status.Step) string {
 	if s.Output != "-" {
 		text += d.entry(info, streamLogger, "Output directory: "+Inert(s.Output))
 	}
-	return text + d.remark(info, totals(s, steps)) + d.notes(s)
+	return text + d.remark(info, totals(s, steps)) + d.notes(s) + d.advice(s)
 }
 
 func (d *Display) failed(s status.Summary, steps []status.Step) string {
@@ -51,6 +51,13 @@ func (d *Display) failed(s status.Summary, steps []status.Step) string {
 		return text
 	}
 	return text + d.entry(failure, streamLogger, "Job not successful!") + "Streaming Command Failed!\n"
+}
+
+func (d *Display) advice(s status.Summary) (text string) {
+	for _, line := range s.Advice {
+		text += d.remark(info, "advice: "+Inert(line))
+	}
+	return text
 }
 
 func (d *Display) notes(s status.Summary) string {

@@ -65,6 +65,16 @@ func (r Redactor) Summary(s *status.Summary, details bool) {
 	}
 }
 
+// Trial masks t in place, apart from the sample's result.
+func (r Redactor) Trial(t *status.Trial) {
+	for _, v := range []*status.Verdict{&t.Map, &t.Reduce, &t.ValueOrder} {
+		r.texts(&v.Reason)
+		for i := range v.Lines {
+			r.texts(&v.Lines[i])
+		}
+	}
+}
+
 // Observer masks what next hears, apart from the programs' own stderr. It passes on each warning once, however many tasks have it.
 func (r Redactor) Observer(next status.Observer) status.Observer {
 	return &observer{Observer: next, redactor: r}

@@ -54,6 +54,7 @@ func madeUpJob(maps, reduces int) status.Summary {
 func failedJob(text string) status.Summary {
 	s := madeUpJob(2, 1)
 	s.State, s.Error, s.Output, s.Notes, s.OutputHead = status.Failed, text, text, []string{text}, []byte(text+"\t1\n")
+	s.Advice = []string{text}
 	step := &s.Steps[0]
 	step.State, step.Name, step.Mapper, step.Combiner, step.Reducer = status.Failed, text, text, text, text
 	step.Counters[status.Counter{Group: text, Name: text}] = 1

@@ -24,6 +24,7 @@ type jobJSON struct {
 	Error      string       `json:"error,omitempty"`
 	Failure    *failureJSON `json:"failure,omitempty"`
 	Notes      []string     `json:"notes"`
+	Advice     []string     `json:"advice"`
 	OutputHead string       `json:"output_head"`
 	Steps      []stepJSON   `json:"steps"`
 }
@@ -95,7 +96,7 @@ func writeJSON(w io.Writer, s status.Summary) error {
 	job := jobJSON{
 		SchemaVersion: schemaVersion, State: s.State, timing: newTiming(s.Started, s.Ended),
 		Executor: s.Executor, Output: s.Output, Error: s.Error, OutputHead: string(s.OutputHead),
-		Notes: append([]string{}, s.Notes...), Steps: []stepJSON{},
+		Notes: append([]string{}, s.Notes...), Advice: append([]string{}, s.Advice...), Steps: []stepJSON{},
 	}
 	for _, step := range s.Steps {
 		job.Steps = append(job.Steps, newStepJSON(step))

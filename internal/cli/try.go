@@ -1,0 +1,90 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"al.essio.dev/pkg/shellescape"
+
+	"gostream/internal/diagnose"
+	"gostream/internal/job"
+	"gostream/internal/secret"
+	"gostream/internal/status"
+	"gostream/internal/ui/progress"
+	"gostream/internal/ui/redact"
+	"gostream/runner"
+)
+
+// withOutput gives a job that is only tried the -output that it lacks, so that it is tried as it will run.
+func (t table) withOutput(args []string, uses []use) ([]string, []use) {
+	if has(uses, "output") || has(uses, "outfile") {
+		return args, uses
+	}
+	name := "out"
+	for n := 2; ; n++ {
+		if _, err := os.Lstat(name); err != nil {
+			break
+		}
+		name = fmt.Sprint("out", n)
+	}
+	output, _ := t.find("output")
+	return append(slices.Clip(args), "-output", name), append(uses, use{output, name})
+}
+
+// try runs the job on a sample, and tells what that shows.
+func (in *invocation) try(ctx context.Context, s settings, display *progress.Display, redactor redact.Redactor) int {
+	started := time.Now()
+	found, failure, err := diagnose.Try{
+		Options: s.options, Diagnoser: diagnose.Diagnoser{CommandLine: in.argv, Masker: redactor, Bisect: s.bisect},
+		Feed: s.feed, Stdin: in.stdin, Stdout: in.stdout,
+	}.Run(ctx)
+	if err == nil && found != nil {
+		redactor.Trial(found)
+		head := string(found.Head)
+		if isTerminal(in.stdout) && head != "" {
+			head = progress.InertLines(head) + "\n"
+		}
+		fmt.Fprint(in.stdout, head)
+		words := allOptions().commandAfterTry(s.try, s.options.Workflow.Steps[0].Spread, found)
+		command := shellescape.QuoteCommand(redactor().Words(slices.Concat(s.program, words)))
+		if strings.Contains(command, secret.Hidden) {
+			display.Warn("in the command below, put your secrets back in place of " + secret.Hidden)
+		}
+		display.Trial(*found, command)
+	} else if err != nil {
+		summary, _ := runner.Conclude(ctx, status.Summary{Started: started, Failure: failure}, err)
+		redactor.Summary(&summary, false)
+		display.Finish(summary)
+	}
+	return exitCode(ctx, err)
+}
+
+// commandAfterTry returns the options for the full run. It spreads the sides that gave the same
+// result, and those that the user has vouched for unless they gave a different one.
+func (t table) commandAfterTry(args []string, given job.Spread, found *status.Trial) (words []string) {
+	for len(args) > 0 {
+		uses, rest, _ := t.take(args) // they have been scanned
+		if name := uses[0].name; name != "try" && name != "spread" {
+			words = append(words, args[:len(args)-len(rest)]...)
+		}
+		args = rest
+	}
+	spreads := func(v status.Verdict, given bool) bool {
+		return v.Answer == status.Same || given && v.Answer != status.Different
+	}
+	switch maps, reduces := spreads(found.Map, given.Map), spreads(found.Reduce, given.Reduce); {
+	case maps && reduces:
+		return append(words, "-spread", "all")
+	case maps:
+		return append(words, "-spread", "map")
+	case reduces:
+		return append(words, "-spread", "reduce")
+	case os.Getenv("GOSTREAM_SPREAD") != "":
+		return append(words, "-spread", "none")
+	}
+	return words
+}

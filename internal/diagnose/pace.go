@@ -1,0 +1,190 @@
+package diagnose
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"slices"
+	"time"
+
+	"gostream/internal/format"
+	"gostream/internal/task"
+)
+
+const (
+	// topTen is the longest list of leaders that a sample is sure to reveal, by having more to choose from.
+	topTen = 10
+	// leastRecords are given even to a slow program, as long as they take no more than slowestPass.
+	leastRecords, slowestPass = topTen + 2, 15 * time.Second
+	// How long one pass over the sample may keep a program at work. The reducer gets
+	// longer, since its input is all there already, and thinning that spoils the preview.
+	mapWork, reduceWork = 400 * time.Millisecond, 1500 * time.Millisecond
+	// startWork is how long each slot may spend on starting the processes of one pass.
+	startWork = time.Second
+	// No more than mostProcesses, and if possible no fewer than leastProcesses, share one pass.
+	leastProcesses, mostProcesses = 3, 32
+	// pilotTime is how long the search for the sample's size goes on.
+	pilotTime = 4 * time.Second
+)
+
+// A pace is how fast a program is, and how much of a sample it can therefore be given.
+type pace struct {
+	start, perRecord time.Duration
+	records          int
+	processes        int
+}
+
+// measure runs the program on more and more of a portion, until it is plain how much it can take.
+// Each run has a time limit but the first, so a slow program or a paid service sees only a few records.
+// Failures do not count here: a program may fail on so little input, and not on the sample.
+func (p *program) measure(ctx context.Context, longest portion) {
+	began, slots := time.Now(), p.trial.plan.Budget.Tasks
+	one, last := p.runFirstTwo(ctx, longest)
+	least := one.took // of a run on one record
+	p.pace = pace{start: least, records: 1, processes: min(max(int(startWork*time.Duration(slots)/(least+1)), leastProcesses), mostProcesses)}
+	if last.took == 0 || one.cutOff {
+		p.pace.start, p.pace.perRecord = 0, least
+		return
+	}
+	most := math.MaxInt // lowered by a run that took too long
+	for round := 0; ctx.Err() == nil; round++ {
+		n := len(last.in)
+		least = min(least, last.took)
+		work, further := last.took-least, time.Duration(max(n-1, 1))
+		p.pace.perRecord = work / further
+		p.pace.start = max(least-p.pace.perRecord, 0)
+		budget := max(mapWork, p.pace.start/2)
+		if p.role == task.Reducer {
+			budget = max(budget, reduceWork)
+		}
+		// The time of a record may hide in how much one start differs from the next.
+		atMost := (work+least/50+time.Millisecond)/further + 1
+		fit := min(int(budget/atMost), most, n*maxOutputRecords/4/(len(last.out)+1), n*maxOutputBytes/4/(last.bytes+1))
+		p.pace.records = max(fit, min(leastRecords, int(slowestPass/atMost)), 1)
+		measured := work >= budget/2 && work > least/4
+		if measured || fit < n && work < budget/2 || n >= longest.size() || round > 0 && time.Since(began) > pilotTime {
+			return
+		}
+		for size := min(max(fit, 2*n), most, longest.size()); ; size = most {
+			if size <= n {
+				p.pace.records = max(n, leastRecords)
+				return
+			}
+			limited, cancel := context.WithTimeout(ctx, 2*least+4*budget)
+			next := p.pilot(limited, longest, size)
+			if cancel(); next.took > 0 {
+				last = next
+				break
+			}
+			most = size / 8
+		}
+	}
+}
+
+// runFirstTwo runs the program on one record and on three, at once, which saves a slow start.
+func (p *program) runFirstTwo(ctx context.Context, from portion) (one, three run) {
+	const patience = 4 * time.Second // for two more records
+	if from.size() <= 1 {
+		one = p.pilot(ctx, from, 1)
+		return one, one
+	}
+	limited, cancel := context.WithCancel(ctx)
+	defer cancel()
+	if p.trial.plan.Budget.Tasks == 1 {
+		one = p.pilot(ctx, from, 1)
+		defer time.AfterFunc(patience+one.took*5/4, cancel).Stop()
+		return one, p.pilot(limited, from, 3)
+	}
+	done := make(chan run)
+	go func() { done <- p.pilot(limited, from, 3) }()
+	one = p.pilot(ctx, from, 1)
+	defer time.AfterFunc(patience+one.took/4, cancel).Stop()
+	return one, <-done
+}
+
+// pilot runs one process on so many records. Its time is zero if ctx stopped it.
+func (p *program) pilot(ctx context.Context, from portion, records int) run {
+	runs := []run{{task: from.task, in: p.thin(from, records)}}
+	if p.execute(ctx, runs, false); ctx.Err() != nil {
+		runs[0].took = 0
+	}
+	return runs[0]
+}
+
+// fit returns the runs, in Hadoop's task shapes, of as much of the portions as the program can take.
+func (p *program) fit(ctx context.Context, portions []portion) (runs []run) {
+	filled := slices.DeleteFunc(slices.Clone(portions), func(p portion) bool { return p.size() == 0 })
+	if len(filled) == 0 {
+		return []run{{}}
+	}
+	longest := slices.MaxFunc(filled, func(a, b portion) int { return cmp.Compare(a.size(), b.size()) })
+	p.measure(ctx, longest)
+	count := min(p.pace.processes, max(p.pace.records/3, min(p.pace.records, 2)))
+	// Tiny files need more processes before the sample shows anything.
+	for count < min(len(filled), leastRecords, p.pace.records) && len(inputOf(p.share(evenly(filled, count)))) < min(leastRecords, p.pace.records) {
+		count++
+	}
+	return p.share(evenly(filled, count))
+}
+
+func (p *program) share(portions []portion) []run {
+	runs := make([]run, len(portions))
+	for i, records := range shares(portions, portion.size, p.pace.records) {
+		runs[i] = run{task: portions[i].task, in: p.thin(portions[i], records)}
+	}
+	if p.role == task.Mapper && p.pace.records <= 2*leastRecords && p.step.Job.Input.Records != format.WholeFile {
+		vary(runs, portions)
+	}
+	return runs
+}
+
+// vary replaces the records that a tiny sample repeats with later ones. A run's first record stays, since it may be a header.
+func vary(runs []run, portions []portion) {
+	seen := map[identity]bool{}
+	for i := range runs {
+		r := &runs[i]
+		wanted, candidates := len(seen)+len(r.in), slices.Concat(r.in, slices.Concat(portions[i].excerpts...))
+		r.in = nil
+		for k, it := range candidates {
+			if len(seen) < wanted && (k == 0 || !seen[wholeRecord(it)]) {
+				r.in, seen[wholeRecord(it)] = append(r.in, it), true
+			}
+		}
+	}
+}
+
+// thin takes so many records from across a portion. The start of its first excerpt, which may be a header, is always among them.
+func (p *program) thin(from portion, records int) (some []item) {
+	// A mapper gets a few neighbours from each place, and a reducer whole groups, provided that those are enough.
+	count := max(records/3, 1)
+	if p.role == task.Reducer {
+		count = max(records*len(from.excerpts)/from.size(), min(records, leastRecords))
+	}
+	excerpts := slices.DeleteFunc(slices.Clone(from.excerpts), func(e []item) bool { return len(e) == 0 })
+	for count < len(excerpts) && (portion{excerpts: evenly(excerpts, count)}).size() < records {
+		count += count/4 + 1
+	}
+	excerpts = evenly(excerpts, count)
+	for i, n := range shares(excerpts, func(e []item) int { return len(e) }, records) {
+		some = append(some, excerpts[i][:n]...)
+	}
+	return some
+}
+
+// shares divides total as evenly as the takers' sizes allow. The first taker gets at least 1.
+func shares[T any](takers []T, size func(T) int, total int) []int {
+	given, order := make([]int, len(takers)), make([]int, len(takers))
+	for i, taker := range takers {
+		given[i], order[i] = size(taker), i
+	}
+	slices.SortFunc(order, func(a, b int) int { return cmp.Or(cmp.Compare(given[a], given[b]), cmp.Compare(a, b)) })
+	for done, i := range order {
+		share := total / (len(order) - done)
+		if i == 0 {
+			share = max(share, 1)
+		}
+		given[i] = min(given[i], share)
+		total -= given[i]
+	}
+	return given
+}

@@ -1,0 +1,249 @@
+package diagnose
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"path/filepath"
+	"slices"
+	"sync"
+	"time"
+
+	"gostream/internal/format"
+	"gostream/internal/hadoop/writable"
+	"gostream/internal/job"
+	"gostream/internal/record"
+	"gostream/internal/stage"
+	"gostream/internal/status"
+	"gostream/internal/task"
+	"gostream/sort"
+)
+
+// A run's output is held in memory. The sample is sized for a quarter of these limits.
+const maxOutputRecords, maxOutputBytes = 800_000, 32 << 20
+
+// A program is one step's mapper or reducer, which -try runs many times on records that it holds.
+type program struct {
+	trial  *trial
+	step   *task.Step // with the files that this role sees
+	jobID  string
+	role   task.Role
+	schema writable.Schema // of its input
+	pace   pace
+	usual  []run // on the sample, in Hadoop's task shapes
+
+	repeated sync.Once
+	steady   status.Verdict // whether repeating the usual runs gives the same
+}
+
+// A run is one process of a program.
+type run struct {
+	task int
+	in   []item
+
+	by     *program
+	out    []item
+	header []item // the first record, which -outheader takes off out
+	bytes  int    // of out
+	took   time.Duration
+	ended  time.Time
+	left   []stage.Left
+	unread bool // it ended before it had read all its input
+	cutOff bool // it was stopped for the size of its output
+	err    error
+}
+
+func inputOf(runs []run) (all []item) {
+	for _, r := range runs {
+		all = append(all, r.in...)
+	}
+	return all
+}
+
+func outputOf(runs []run) (all []item) {
+	for _, r := range runs {
+		all = append(all, r.out...)
+	}
+	return all
+}
+
+// headersOf returns the runs' headers, of which there is only one if they agree.
+func headersOf(runs []run) (all []item) {
+	for _, r := range runs {
+		all = append(all, r.header...)
+	}
+	return slices.CompactFunc(all, item.equal)
+}
+
+// firstError prefers a failure to the cancellation that it caused.
+func firstError(runs []run) (err error) {
+	for _, r := range runs {
+		if _, failed := errors.AsType[*failure](r.err); failed {
+			return r.err
+		}
+		err = cmp.Or(err, r.err)
+	}
+	return err
+}
+
+// A failure is a task.Failure with the attempt that had it, and the run unless it came after that.
+type failure struct {
+	*task.Failure
+	spec task.Spec
+	run  run
+}
+
+func (p *program) spec(number int, in []item) task.Spec {
+	spec := task.Spec{Step: p.step, Attempt: status.Attempt{JobID: p.jobID, Kind: p.role.Kind(), Task: number}}
+	spec.Keep = filepath.Join(p.trial.plan.Scratch.Path, "left", fmt.Sprint(p.trial.runs.Add(1)), spec.Attempt.ID())
+	if tap := p.trial.tap; tap.step == p.step.Number && tap.task == number {
+		tapped := *p.step
+		tapped.Tap, spec.Step = tap.Tap, &tapped
+	}
+	if len(in) > 0 && in[0].from != nil {
+		spec.Split = format.Split{Pieces: []format.Piece{in[0].from.piece}, Order: number}
+	}
+	return spec
+}
+
+// execute fills in runs, side by side. The first that fails stops the others. With loud, the user sees their stderr.
+func (p *program) execute(ctx context.Context, runs []run, loud bool) { p.start(ctx, runs, loud)() }
+
+// start is execute that returns once the last run has a slot.
+func (p *program) start(ctx context.Context, runs []run, loud bool) (wait func()) {
+	ctx, stop := context.WithCancel(ctx)
+	var running sync.WaitGroup
+	for i := range runs {
+		r := &runs[i]
+		if r.by, r.err = p, p.trial.slots.Acquire(ctx, 1); r.err != nil {
+			continue
+		}
+		running.Go(func() {
+			defer p.trial.slots.Release(1)
+			if p.runOne(ctx, r, loud); r.err != nil {
+				stop()
+			}
+		})
+	}
+	return func() {
+		running.Wait()
+		stop()
+	}
+}
+
+var errTooMuchOutput = errors.New("too much output")
+
+func (p *program) runOne(ctx context.Context, r *run, loud bool) {
+	spec, given := p.spec(r.task, r.in), task.Given{Schema: p.schema, Records: recordsOf(r.in)}
+	if p.role == task.Mapper && p.step.Job.Mapper.Command != "" {
+		given.Feed = func(w io.Writer) error { return p.feed(ctx, w, spec.Split, r.in) }
+	}
+	started := time.Now()
+	result, err := p.trial.host.Apply(ctx, spec, p.trial.live(spec.Attempt, loud), p.role, given, func(b *record.Batch) error {
+		r.out, r.bytes = appendItems(r.out, b), r.bytes+len(b.Data)
+		if r.cutOff = len(r.out) > maxOutputRecords || r.bytes > maxOutputBytes; r.cutOff {
+			return errTooMuchOutput
+		}
+		return nil
+	})
+	r.took, r.left, r.unread = time.Since(started), result.Left, result.Counters[status.UnreadBytes] > 0
+	if r.ended = time.Now(); !r.cutOff {
+		r.err = blame(err, spec, *r)
+	}
+	printsHeader := map[task.Role]job.HeaderSource{task.Mapper: job.MapperHeader, task.Reducer: job.ReducerHeader}[p.role] == p.step.Job.OutHeader
+	if p.role == task.Reducer && len(r.in) == 0 {
+		r.out = nil // as on Hadoop
+	} else if printsHeader && len(r.out) > 0 {
+		r.header, r.out = r.out[:1], r.out[1:]
+	}
+}
+
+func blame(err error, spec task.Spec, r run) error {
+	if f, ok := errors.AsType[*task.Failure](err); ok {
+		return &failure{f, spec, r}
+	}
+	return err
+}
+
+func (p *program) feed(ctx context.Context, w io.Writer, split format.Split, in []item) error {
+	j := p.step.Job
+	if len(in) == 0 {
+		return nil
+	} else if j.Input.Records == format.WholeFile && in[0].Value == nil {
+		reader, err := p.trial.plan.Budget.Input(j).Open(ctx, p.trial.plan.Stores, split, nil)
+		if err != nil {
+			return err
+		}
+		defer reader.Close()
+		return reader.Feed(w, j.MapIn)
+	}
+	fed := bytes.Clone(in[0].from.header)
+	for _, it := range in {
+		fed = append(fed, it.Value...)
+	}
+	_, err := w.Write(fed)
+	return err
+}
+
+func recordsOf(items []item) record.Source {
+	return func(sink record.Sink) error {
+		var b record.Batch
+		for _, it := range items {
+			if b.Append(it.Key, it.Value); b.Full() {
+				if err := b.Flush(sink); err != nil {
+					return err
+				}
+			}
+		}
+		return b.Flush(sink)
+	}
+}
+
+func appendItems(items []item, b *record.Batch) []item {
+	kept := record.Batch{Data: bytes.Clone(b.Data), Spans: b.Spans}
+	for i := range b.Spans {
+		for range b.Count(i) {
+			items = append(items, item{Record: sort.Record{Key: kept.Key(i), Value: kept.Value(i)}})
+		}
+	}
+	return items
+}
+
+// splitWhere cuts items between all neighbours for which apart is true.
+func splitWhere(items []item, apart func(a, b item) bool) (parts [][]item) {
+	start := 0
+	for i := 1; i <= len(items); i++ {
+		if i == len(items) || apart(items[i-1], items[i]) {
+			parts, start = append(parts, slices.Clip(items[start:i])), i
+		}
+	}
+	return parts
+}
+
+// text returns output records as the lines of a part.
+func (p *program) text(out []item) []byte {
+	var lines bytes.Buffer
+	as := format.Output{Kind: format.OutputLines, Separator: p.step.Job.OutputFormat.Separator}
+	if p.step.Job.OutputFormat.Kind == format.OutputText {
+		as.Kind = format.OutputText
+	}
+	if err := p.encode(&lines, as, out); err != nil {
+		return []byte(err.Error() + "\n")
+	}
+	return lines.Bytes()
+}
+
+func (p *program) encode(w io.Writer, as format.Output, out []item) error {
+	schema, err := p.step.Emits(p.role, p.schema)
+	if err != nil {
+		return err
+	}
+	encoder, err := as.Encoder(w, schema, nil)
+	if err != nil {
+		return err
+	}
+	return cmp.Or(recordsOf(out)(encoder.Write), encoder.Close())
+}

@@ -1,0 +1,126 @@
+package diagnose
+
+import (
+	"bytes"
+	"context"
+	"slices"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"gostream/internal/record"
+	"gostream/internal/shuffle"
+	"gostream/internal/stage"
+	"gostream/internal/status"
+	"gostream/internal/task"
+	"gostream/sort"
+)
+
+// A reduction is all of a step that follows its mapper. It has one partition, where a reducer meets the most keys.
+type reduction struct {
+	*program
+	// keys, unless nil, are the only ones that the reducer had time for.
+	keys map[identity]int
+}
+
+// sorted returns what the reducer reads after these runs of the mapper, and the files that partitioner and combiner left.
+func (r *reduction) sorted(ctx context.Context, maps []run, loud bool) (items []item, left []stage.Left, err error) {
+	t := r.trial
+	records := shuffle.InMemory(t.plan.Budget.SharedSort(maps[0].by.step, t.plan.Scratch.Path, false))
+	defer records.Close()
+	group, sorting := errgroup.WithContext(ctx)
+	lefts := make([][]stage.Left, len(maps))
+	for i, m := range maps {
+		group.Go(func() error {
+			if err := t.slots.Acquire(sorting, 1); err != nil {
+				return err
+			}
+			defer t.slots.Release(1)
+			spec := m.by.spec(m.task, m.in)
+			spec.Sink = records.Sink(spec.Attempt)
+			result, err := t.host.Sort(sorting, spec, t.live(spec.Attempt, loud), recordsOf(m.out))
+			lefts[i] = result.Left
+			if tap := spec.Step.Tap; err == nil && (tap.Role == task.Partitioner || tap.Role == task.Combiner) {
+				return errFed
+			}
+			return blame(err, spec, run{})
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return nil, nil, err
+	} else if _, err := records.Finish(); err != nil {
+		return nil, nil, err
+	}
+	merge, err := records.Source(0).Open(ctx, shuffle.Host{})
+	if err != nil {
+		return nil, nil, err
+	}
+	defer merge.Close()
+	err = merge.Read(ctx, &sort.Reading{}, func(b *record.Batch) error {
+		items = appendItems(items, b)
+		return nil
+	})
+	return items, slices.Concat(lefts...), err
+}
+
+// compare judges two passes of the mapper by the step's result, and also returns the size of that.
+func (r *reduction) compare(ctx context.Context, a, b []run, when string) (v status.Verdict, results int) {
+	limited, cancel := context.WithTimeout(ctx, slowestPass+4*r.usual[0].took+time.Duration(len(a)+len(b))*a[0].by.pace.start)
+	defer cancel()
+	runs := make([]run, 2)
+	var both sync.WaitGroup
+	for i, maps := range [][]run{a, b} {
+		both.Go(func() {
+			if runs[i].in, _, runs[i].err = r.sorted(limited, maps, false); r.keys != nil {
+				runs[i].in = slices.DeleteFunc(runs[i].in, func(it item) bool { return r.keys[keyAlone(it)] == 0 })
+			}
+		})
+	}
+	if both.Wait(); firstError(runs) == nil {
+		r.execute(limited, runs, false)
+	}
+	if limited.Err() != nil {
+		return cannotTell("the mapper's output changes %s, and the reducer is too slow to show whether the result does", when), 0
+	} else if err := firstError(runs); err != nil {
+		return failsVerdict(err, when), 0
+	}
+	shown := difference(runs[0].out, runs[1].out, true)
+	if shown == nil {
+		return same, len(runs[0].out)
+	} else if doubt := r.steadiness(ctx); doubt.Answer != status.Same {
+		return doubt, 0
+	}
+	return status.Verdict{Answer: status.Different, Reason: when, Lines: r.lines(shown)}, 0
+}
+
+// valueOrder reruns the reducer with each key's values in another order.
+func (r *reduction) valueOrder(ctx context.Context) status.Verdict {
+	usual := r.usual[0]
+	again := []run{{in: slices.Clone(usual.in)}}
+	for _, values := range splitWhere(again[0].in, func(a, b item) bool { return !bytes.Equal(a.Key, b.Key) }) {
+		// Reversing alone would leave the middle one where it is.
+		if slices.Reverse(values); len(values) > 2 {
+			middle := len(values) / 2
+			values[middle], values[len(values)-1] = values[len(values)-1], values[middle]
+		}
+	}
+	if slices.EqualFunc(usual.in, again[0].in, item.equal) {
+		return cannotTell("no key of the sample has two different values")
+	} else if usual.cutOff {
+		return cannotTell("the reducer prints too much to compare")
+	}
+	const when = "when they are reordered"
+	if r.execute(ctx, again, false); again[0].err != nil {
+		return failsVerdict(again[0].err, when)
+	}
+	shown := difference(usual.out, again[0].out, true)
+	if shown == nil && len(usual.out) == 0 {
+		return cannotTell("the reducer printed nothing for the sample")
+	} else if shown == nil {
+		return same
+	} else if doubt := r.steadiness(ctx); doubt.Answer != status.Same {
+		return doubt
+	}
+	return status.Verdict{Answer: status.Different, Reason: when, Lines: r.lines(shown)}
+}

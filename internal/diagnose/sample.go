@@ -1,0 +1,338 @@
+package diagnose
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"maps"
+	"path"
+	"slices"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"gostream/internal/format"
+	"gostream/internal/hadoop/writable"
+	"gostream/internal/job"
+	"gostream/internal/plan"
+	"gostream/internal/record"
+	"gostream/internal/store"
+	"gostream/sort"
+)
+
+const (
+	// samplePlaces is how many evenly spaced places of the input are read.
+	samplePlaces = 16
+	// The sample holds no more than this, which a quick Python script gets through in well under a second.
+	sampleRecords, sampleBytes = 50_000, 4 << 20
+	// A place is read on, for the estimate alone, for countedBytes or countingTime. That outweighs what decoders read ahead.
+	countedBytes, countingTime = 4 << 20, 250 * time.Millisecond
+	// readPatience is how long a stream, or a place in the middle of a file, is waited for.
+	readPatience = 3 * time.Second
+	// parallelReads hides a remote store's delay, and keeps few decoders in memory.
+	parallelReads = 8
+)
+
+// An item is one record. On its way to a program that maps, Value is all the bytes that the program reads of it.
+type item struct {
+	sort.Record
+	from *origin // nil once it has been mapped
+}
+
+// An origin is where some of the sample was read.
+type origin struct {
+	piece  format.Piece
+	header []byte
+}
+
+// A portion is what the sample has of one task's input: runs of consecutive records.
+type portion struct {
+	task     int
+	excerpts [][]item
+}
+
+func (p portion) size() (records int) {
+	for _, excerpt := range p.excerpts {
+		records += len(excerpt)
+	}
+	return records
+}
+
+// A sample is a little of a step's input.
+type sample struct {
+	portions []portion
+	schema   writable.Schema
+	formats  []string
+	records  int64 // estimated, of all the input; -1 if that has no known end
+}
+
+// An excerpt is what was read at one place.
+type excerpt struct {
+	format.Place
+	items  []item
+	schema writable.Schema
+	// counted records took up stored bytes of the file.
+	counted, stored int64
+	endless         bool
+}
+
+type sampler struct {
+	plan  *plan.Plan
+	job   *job.Job
+	input format.Input
+	stdin io.Reader
+}
+
+// sample reads from the start, the end and the middle of the files, in a time that depends on neither their size nor their number.
+func (s sampler) sample(ctx context.Context, files []store.Info) (sample, error) {
+	chosen := chooseFiles(files)
+	excerpts, formats := make([][]excerpt, len(chosen)), make([]string, len(chosen))
+	group, reading := errgroup.WithContext(ctx)
+	group.SetLimit(min(parallelReads, 2*s.plan.Budget.Tasks+2))
+	for i, file := range chosen {
+		group.Go(func() (err error) {
+			read := s.readFile
+			if format.IsStream(file) {
+				read = s.readStream
+			}
+			excerpts[i], formats[i], err = read(reading, file, len(chosen))
+			return err
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return sample{}, err
+	}
+	slices.Sort(formats)
+	out := sample{formats: slices.Compact(formats), records: estimateRecords(files, chosen, excerpts)}
+	for _, ofFile := range excerpts {
+		for i, e := range ofFile {
+			if i == 0 || e.Split != ofFile[i-1].Split || s.input.Kind == format.NLine {
+				out.portions = append(out.portions, portion{})
+			}
+			last := &out.portions[len(out.portions)-1]
+			last.excerpts, out.schema = append(last.excerpts, e.items), cmp.Or(out.schema, e.schema)
+		}
+	}
+	return out, nil
+}
+
+// chooseFiles takes evenly spaced files, every stream, the largest file, and files of other folders and extensions, which may be unlike the rest.
+func chooseFiles(files []store.Info) (chosen []store.Info) {
+	var filled, firstOfKind, streams []int
+	kinds, largest := map[[2]string]bool{}, 0
+	for i, file := range files {
+		if format.IsStream(file) {
+			streams = append(streams, i)
+		} else if file.Size > 0 {
+			filled = append(filled, i)
+			if dir, base := path.Split(file.Path.Name); !kinds[[2]string{dir, path.Ext(base)}] {
+				kinds[[2]string{dir, path.Ext(base)}], firstOfKind = true, append(firstOfKind, i)
+			}
+		}
+		if file.Size > files[largest].Size {
+			largest = i
+		}
+	}
+	if len(files) == 0 {
+		return nil
+	}
+	wanted := map[int]bool{largest: true}
+	for _, i := range slices.Concat(evenly(filled, samplePlaces), evenly(firstOfKind, samplePlaces), streams) {
+		wanted[i] = true
+	}
+	for _, i := range slices.Sorted(maps.Keys(wanted)) {
+		chosen = append(chosen, files[i])
+	}
+	return chosen
+}
+
+// evenly returns n elements at even distances, among them the first and the last.
+func evenly[T any](all []T, n int) []T {
+	if n >= len(all) {
+		return all
+	}
+	some := make([]T, n)
+	for i := range some {
+		some[i] = all[i*(len(all)-1)/max(n-1, 1)]
+	}
+	return some
+}
+
+// readFile samples one of so many chosen files.
+func (s sampler) readFile(ctx context.Context, file store.Info, chosen int) (excerpts []excerpt, kind string, err error) {
+	count := max(1, samplePlaces/chosen)
+	places, err := s.input.Places(ctx, s.plan.Stores, file, count)
+	if err == nil {
+		kind, err = s.input.Describe(ctx, s.plan.Stores, places[0].Piece)
+	}
+	if err != nil {
+		return nil, "", err
+	}
+	places = evenly(places, count)
+	excerpts = make([]excerpt, len(places))
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(max(1, parallelReads/chosen))
+	later, giveUp := context.WithTimeout(ctx, readPatience)
+	defer giveUp()
+	for i, place := range places {
+		group.Go(func() (err error) {
+			if i == 0 {
+				excerpts[i], err = s.read(ctx, place, chosen*len(places))
+			} else if excerpts[i], err = s.read(later, place, chosen*len(places)); later.Err() != nil {
+				return ctx.Err()
+			}
+			return err
+		})
+	}
+	return excerpts, kind, group.Wait()
+}
+
+var errEnough = errors.New("enough has been read")
+
+// read samples one of so many places.
+func (s sampler) read(ctx context.Context, place format.Place, places int) (excerpt, error) {
+	e := excerpt{Place: place}
+	from, split, in := &origin{piece: place.Piece}, format.Split{Pieces: []format.Piece{place.Piece}}, s.input.WithoutLineCounts()
+	if in.Records == format.WholeFile && s.job.Mapper.Command != "" && !format.IsStream(place.File.Info()) {
+		// The file is read only when its mapper runs.
+		e.items, e.counted, e.stored = []item{{from: from}}, 1, place.Length
+		return e, nil
+	}
+	most := sampleRecords / places
+	if s.input.Kind == format.NLine {
+		most = min(most, max(1, s.input.LinesPerMap))
+	}
+	var meter format.Meter
+	var decoded int64
+	var filled time.Time
+	add := func(key, value []byte) {
+		if len(e.items) < most && decoded < sampleBytes/int64(places) {
+			e.items, filled = append(e.items, item{sort.Record{Key: bytes.Clone(key), Value: bytes.Clone(value)}, from}), time.Now()
+		}
+		e.counted, decoded = e.counted+1, decoded+int64(len(value))
+	}
+	enough := func() error {
+		// Plain text has no more stored bytes than decoded ones, whatever has been read ahead.
+		if e.stored = min(meter.Bytes.Load(), decoded); e.counted > int64(len(e.items)) && (e.stored > countedBytes || time.Since(filled) > countingTime) {
+			return errEnough
+		}
+		return nil
+	}
+	var err error
+	if s.job.Mapper.Command != "" {
+		err = in.Blocks(ctx, s.plan.Stores, []format.Split{split}, s.job.MapIn, &meter, func(b format.Block) error {
+			if !bytes.Equal(b.Header, from.header) {
+				from = &origin{place.Piece, bytes.Clone(b.Header)}
+			}
+			for fed := range b.All() {
+				add(nil, fed)
+			}
+			return enough()
+		})
+	} else if reader, openErr := in.Open(ctx, s.plan.Stores, split, &meter); openErr != nil {
+		err = openErr
+	} else {
+		defer reader.Close()
+		e.schema = reader.Schema()
+		err = reader.Records(func(b *record.Batch) error {
+			for i := range b.Spans {
+				add(b.Key(i), b.Value(i))
+			}
+			return enough()
+		})
+	}
+	if errors.Is(err, errEnough) {
+		return e, nil
+	} else if err == nil {
+		e.stored = place.Length
+	}
+	return e, err
+}
+
+// readStream samples the start of a stream, and leaves the rest unread.
+func (s sampler) readStream(ctx context.Context, file store.Info, chosen int) ([]excerpt, string, error) {
+	head, ended, err := readHead(ctx, func() (io.ReadCloser, error) {
+		if file.Path.Name == "/dev/stdin" {
+			return io.NopCloser(s.stdin), nil
+		}
+		return s.plan.Stores.Open(ctx, file, 0)
+	})
+	if err != nil {
+		return nil, "", err
+	}
+	piece := func() format.Piece { return format.StreamSplit(file, bytes.NewReader(head)).Pieces[0] }
+	kind, err := s.input.Describe(ctx, s.plan.Stores, piece())
+	if err != nil {
+		return nil, "", err
+	}
+	place := format.Place{Piece: piece()}
+	if s.input.Records == format.WholeFile {
+		if !ended {
+			return nil, "", errors.New("-try cannot take part of a stream that is one record; save it to a file")
+		}
+		err = s.input.CutStream(ctx, file, bytes.NewReader(head), s.plan.Scratch.Path, func(whole format.Split) error {
+			place.Piece = whole.Pieces[0]
+			return nil
+		})
+		if err != nil {
+			return nil, "", err
+		}
+	}
+	e, err := s.read(ctx, place, chosen)
+	// The head may end within a record, or within a compressed block.
+	if e.endless = !ended; e.endless && len(e.items) > 0 {
+		if err = ctx.Err(); e.counted == int64(len(e.items)) && (len(e.items) > 1 || !bytes.HasSuffix(head, []byte{'\n'})) {
+			e.items = e.items[:len(e.items)-1]
+		}
+	}
+	return []excerpt{e}, kind, err
+}
+
+// readHead returns as much of a stream as the sample can hold, or what arrives within readPatience of the first bytes.
+func readHead(ctx context.Context, open func() (io.ReadCloser, error)) (head []byte, ended bool, err error) {
+	r, w := io.Pipe()
+	defer r.Close()
+	defer context.AfterFunc(ctx, func() { w.CloseWithError(context.Cause(ctx)) })()
+	go func() {
+		stream, err := open()
+		if err == nil {
+			defer stream.Close()
+			_, err = io.Copy(w, stream)
+		}
+		w.CloseWithError(err)
+	}()
+	var buffer bytes.Buffer
+	if _, err = io.CopyN(&buffer, r, 1); err == nil {
+		defer time.AfterFunc(readPatience, func() { w.CloseWithError(errEnough) }).Stop()
+		_, err = io.CopyN(&buffer, r, sampleBytes)
+	}
+	if ended = errors.Is(err, io.EOF); ended || errors.Is(err, errEnough) {
+		err = nil
+	}
+	return buffer.Bytes(), ended, err
+}
+
+// estimateRecords takes the files that were not chosen to have records as long as those that were.
+func estimateRecords(files, chosen []store.Info, excerpts [][]excerpt) int64 {
+	var records, streamed, chosenBytes, allBytes float64
+	for i, file := range chosen {
+		var counted, stored float64
+		for _, e := range excerpts[i] {
+			if e.endless {
+				return -1
+			}
+			counted, stored = counted+float64(e.counted), stored+float64(e.stored)
+		}
+		if format.IsStream(file) {
+			streamed += counted
+		} else {
+			records, chosenBytes = records+counted*float64(file.Size)/max(stored, 1), chosenBytes+float64(file.Size)
+		}
+	}
+	for _, file := range files {
+		allBytes += float64(file.Size)
+	}
+	return int64(streamed + records*allBytes/max(chosenBytes, 1) + 0.5)
+}

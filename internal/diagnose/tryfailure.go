@@ -1,0 +1,69 @@
+package diagnose
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sort"
+
+	"gostream/internal/schedule"
+	"gostream/internal/status"
+	"gostream/internal/task"
+)
+
+// explain returns the account of a task that failed on the sample, if err is one.
+func (t *trial) explain(ctx context.Context, err error) *status.Failure {
+	f, ok := errors.AsType[*failure](err)
+	if !ok || ctx.Err() != nil {
+		return nil
+	}
+	account := t.Diagnoser.Describe(&schedule.AttemptError{Spec: f.spec, Failures: 1, Err: f.Failure}, f.Failure)
+	account.Hints = append(account.Hints, "under -try the task had only a sample of its input")
+	if t.Diagnoser.Bisect && f.run.by != nil && f.Role == f.run.by.role {
+		account.Culprit = f.run.by.culprit(ctx, f.run)
+	}
+	return &account
+}
+
+// culprit is -bisect on a sample: the last record of the shortest start of the input on which the program fails.
+func (p *program) culprit(ctx context.Context, failed run) string {
+	count := sort.Search(len(failed.in), func(count int) bool {
+		start := []run{{task: failed.task, in: failed.in[:count+1]}}
+		p.execute(ctx, start, false)
+		return start[0].err != nil
+	})
+	if count == len(failed.in) {
+		return "none found: the program did not fail when run again on the same input"
+	}
+	it := failed.in[count]
+	if it.from == nil {
+		return fmt.Sprintf("key %q, at the value %q", it.Key, it.Value)
+	}
+	return fmt.Sprintf("%s: %q", it.from.piece.File.Path, bytes.TrimSuffix(it.Value, []byte{'\n'}))
+}
+
+// errFed ends a trial once the program that -feed names has had its input.
+var errFed = errors.New("-feed is done")
+
+func (f feed) isOf(p *program) bool { return f.step == p.step.Number && f.Role == p.role }
+
+// skips reports whether -feed names the mapper of another branch.
+func (f feed) skips(p *program, portions []portion) bool {
+	return f.isOf(p) && !slices.ContainsFunc(portions, func(p portion) bool { return p.task == f.task })
+}
+
+// feedTo gives -feed all that the sample has of one task, since how much of that a trial takes depends on the time.
+func (p *program) feedTo(ctx context.Context, portions []portion) error {
+	for _, from := range portions {
+		if from.task == p.trial.tap.task {
+			runs := []run{{task: from.task, in: slices.Concat(from.excerpts...)}}
+			if p.execute(ctx, runs, true); runs[0].err != nil {
+				return runs[0].err
+			}
+			return errFed
+		}
+	}
+	return fmt.Errorf("-feed: the sample has one %s, numbered 0", task.Reducer)
+}

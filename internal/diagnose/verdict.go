@@ -1,0 +1,349 @@
+package diagnose
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"gostream/internal/stage"
+	"gostream/internal/status"
+	"gostream/internal/task"
+)
+
+// searchTime is how long a record that has output of its own is looked for.
+const searchTime = 10 * time.Second
+
+// A cutTest finds out whether a program cares where its input is cut.
+//
+// It works in units, which -spread never cuts: a mapper's records or a reducer's groups. Equal results on the
+// sample are not enough for "same", since the sample may not exercise what the program remembers. So it also asks for:
+//   - more than ten units and lines of output in one process, without which a top ten keeps everything;
+//   - a unit that has output when it is alone, which rules out a skipped header behind a filter;
+//   - the same output with the pieces in another order and of other weights, which shows a running maximum on rising or even data;
+//   - the same output in a later second, and with a record repeated, which show a clock and a set of records seen.
+type cutTest struct {
+	*program
+	// apart reports whether -spread may cut between two neighbours, and alwaysApart whether it must.
+	apart, alwaysApart func(a, b item) bool
+	// reducer is that of a mapper's step, if it has one. It may undo a difference, as it does for a mapper that combines in memory.
+	reducer   *reduction
+	otherMaps []run // of the step's other mappers
+	files     int   // in the whole input
+
+	empty []run // on no input, once that has been needed
+}
+
+func cannotTell(format string, args ...any) status.Verdict {
+	return status.Verdict{Answer: status.CannotTell, Reason: fmt.Sprintf(format, args...)}
+}
+
+// weightier returns the first of the verdicts with the greatest answer.
+func weightier(verdicts ...status.Verdict) status.Verdict {
+	return slices.MaxFunc(verdicts, func(a, b status.Verdict) int { return cmp.Compare(a.Answer, b.Answer) })
+}
+
+var same = status.Verdict{Answer: status.Same}
+
+func (c *cutTest) verdict(ctx context.Context) status.Verdict {
+	all := inputOf(c.usual)
+	units := splitWhere(all, c.apart)
+	if slices.ContainsFunc(c.usual, func(r run) bool { return r.cutOff }) {
+		return cannotTell("the %s prints too much to compare", c.role)
+	} else if len(units) < 2 {
+		return c.tooFew(len(units))
+	}
+	joined, cut := c.processes(all), c.cut(units)
+	order, padded := c.disturb(cut)
+	var rearranged []item
+	for _, r := range order {
+		rearranged = append(rearranged, r.in...)
+	}
+	disturbed := c.processes(rearranged)
+	// The longest runs come first, so that all end together.
+	passes := [][]run{joined, disturbed, cut, padded}
+	if len(c.usual) == 1 && len(joined) == 1 {
+		joined, passes = c.usual, passes[1:]
+	}
+	var waits []func()
+	for _, runs := range passes {
+		waits = append(waits, c.start(ctx, runs, false))
+	}
+	for _, wait := range waits {
+		wait()
+	}
+
+	v := c.compare(ctx, cut, joined, "when its input is cut", true)
+	if v.Answer != status.Different {
+		v = weightier(v, c.compare(ctx, c.usual, joined, "when files or splits are joined", true))
+	}
+	evidence := c.evidence(joined)
+	if v.Answer == status.Same && evidence.Answer == status.Same {
+		var pieces []run
+		for _, r := range order {
+			pieces = append(pieces, *r)
+		}
+		v = c.probe(ctx, slices.Concat(c.usual, cut), pieces, disturbed)
+	}
+	if v.Answer != status.Same && len(v.Lines) > 0 {
+		v = c.unlessUnsteady(ctx, v)
+	}
+	return weightier(c.sideEffects(slices.Concat(c.usual, joined, cut)), v, evidence)
+}
+
+// processes divides records among as few runs as -spread would.
+func (c *cutTest) processes(pieces ...[]item) (runs []run) {
+	for _, piece := range pieces {
+		for _, in := range splitWhere(piece, c.alwaysApart) {
+			runs = append(runs, run{in: in})
+			if c.role == task.Mapper { // a reducer's processes are all one task
+				runs[len(runs)-1].task = len(runs) - 1
+			}
+		}
+	}
+	return runs
+}
+
+// cut leaves the first and the last unit alone, and cuts the rest unevenly, so that no period of the program's fits all cuts.
+func (c *cutTest) cut(units [][]item) []run {
+	middle := max(min(c.pace.processes/2, len(units)/4), 2)
+	ends := []int{1, len(units) - 1, len(units)}
+	for i := 1; i < middle; i++ {
+		ends = append(ends, min(max(len(units)*i/middle+i%3-1, 1), len(units)))
+	}
+	slices.Sort(ends)
+	var pieces [][]item
+	start := 0
+	for _, end := range slices.Compact(ends) {
+		pieces, start = append(pieces, slices.Concat(units[start:end]...)), end
+	}
+	return c.processes(pieces...)
+}
+
+// disturb puts the pieces in an order in which data that rose falls. A reducer's first group also gets each
+// record three times, so that it stands out among equal groups; padded is that group's own run.
+func (c *cutTest) disturb(cut []run) (order []*run, padded []run) {
+	for i := len(cut) - 2; i >= 0; i-- {
+		order = append(order, &cut[i])
+	}
+	if c.role == task.Reducer {
+		padded = []run{{}}
+		for _, it := range cut[0].in {
+			padded[0].in = append(padded[0].in, it, it, it)
+		}
+		order[len(order)-1] = &padded[0]
+	}
+	return append(order, &cut[len(cut)-1]), padded
+}
+
+// compare judges the runs of some input in smaller and in larger pieces. whole says that it is all of the sample.
+func (c *cutTest) compare(ctx context.Context, smaller, larger []run, when string, whole bool) status.Verdict {
+	runs := slices.Concat(smaller, larger)
+	if err := firstError(runs); err != nil {
+		return failsVerdict(err, when)
+	} else if slices.ContainsFunc(runs, func(r run) bool { return r.cutOff }) {
+		return cannotTell("the %s prints too much to compare", c.role)
+	}
+	if headers := headersOf(runs); len(headers) > 1 {
+		return status.Verdict{Answer: status.Different, Reason: "the headers differ " + when, Lines: c.lines(headers[:2])}
+	}
+	a, b := outputOf(larger), outputOf(smaller)
+	shown := difference(a, b, c.reducer == nil)
+	switch {
+	case shown == nil && (c.reducer == nil || !whole || c.step.Job.Combiner.String() == ""):
+		return same
+	case c.reducer == nil:
+		return status.Verdict{Answer: status.Different, Reason: when, Lines: c.lines(shown)}
+	}
+	v, results := c.reducer.compare(ctx, slices.Concat(larger, c.otherMaps), slices.Concat(smaller, c.otherMaps), when)
+	switch {
+	case v.Answer != status.Same || shown == nil:
+	case len(a) >= len(b) || !sameKeys(a, b):
+		v = cannotTell("the mapper's output changes %s, and the reducer may not always hide that", when)
+		v.Lines = c.lines(shown)
+	case whole && len(tally(a, keyAlone)) <= topTen:
+		v = cannotTell("the mapper combines records, and the sample has too few keys to show whether it keeps them all")
+	case whole && results == 0:
+		v = cannotTell("the mapper combines records, and the sample has no result to compare")
+	case whole && c.printsUnasked(ctx):
+		v = cannotTell("the mapper prints a header, a footer or a total, and the reducer may not always hide that")
+		v.Lines = c.lines(shown)
+	}
+	return v
+}
+
+// printsUnasked reports whether the program has output without any input, which one that merely combines records has not.
+func (c *cutTest) printsUnasked(ctx context.Context) bool {
+	if c.empty == nil {
+		c.empty = []run{{}}
+		c.execute(ctx, c.empty, false)
+	}
+	return len(c.empty[0].out) > 0
+}
+
+func failsVerdict(err error, when string) status.Verdict {
+	f, ok := errors.AsType[*failure](err)
+	if !ok || f.Role == "" {
+		return cannotTell("%v", err)
+	}
+	tail := bytes.TrimSpace(f.StderrTail)
+	cause := cmp.Or(string(tail[bytes.LastIndexByte(tail, '\n')+1:]), f.Message)
+	return status.Verdict{Answer: status.Different, Reason: fmt.Sprintf("the %s fails %s", f.Role, when), Lines: []string{cause}}
+}
+
+// probe looks for state that the sample's own order does not bring out.
+func (c *cutTest) probe(ctx context.Context, known, pieces, disturbed []run) status.Verdict {
+	doubt := func(v status.Verdict, how string) status.Verdict {
+		if v.Answer == status.Different {
+			v.Answer, v.Reason = status.CannotTell, fmt.Sprintf("the sample's result is the same, but the %s keeps state, which shows %s", c.role, how)
+		}
+		return v
+	}
+	// A program may refuse input that is out of order or has repeats, and that says nothing of cuts.
+	if firstError(slices.Concat(pieces, disturbed)) == nil {
+		const how = "when its input is rearranged"
+		if v := c.compare(ctx, pieces, disturbed, how, false); v.Answer != status.Same {
+			return doubt(v, how)
+		}
+	}
+	alone, v := c.findUnitWithOutput(ctx, known)
+	if v.Answer != status.Same {
+		return v
+	}
+	expected := []run{alone}
+	if c.role == task.Mapper {
+		expected = append(expected, alone)
+	}
+	again := []run{{task: alone.task, in: inputOf(expected)}}
+	awaitNextSecond(ctx, alone.ended)
+	if c.execute(ctx, again, false); firstError(again) != nil {
+		return same
+	}
+	const how = "when a record comes again"
+	return doubt(c.compare(ctx, expected, again, how, false), how)
+}
+
+// findUnitWithOutput cuts the shortest run that had output until one unit is left, and compares on the way.
+func (c *cutTest) findUnitWithOutput(ctx context.Context, known []run) (run, status.Verdict) {
+	for began := time.Now(); ; {
+		known = slices.DeleteFunc(known, func(r run) bool { return len(r.out) == 0 })
+		if len(known) == 0 {
+			return run{}, cannotTell("no piece of the sample makes the %s print anything", c.role)
+		}
+		shortest := slices.MinFunc(known, func(a, b run) int { return cmp.Compare(len(a.in), len(b.in)) })
+		units := splitWhere(shortest.in, c.apart)
+		if len(units) <= 1 {
+			return shortest, same
+		} else if time.Since(began) > searchTime {
+			return run{}, cannotTell("the %s prints too seldom to show whether it skips the start of its input", c.role)
+		}
+		known = c.cut(units)
+		c.execute(ctx, known, false)
+		if v := c.compare(ctx, known, []run{shortest}, "when its input is cut", false); v.Answer != status.Same {
+			return run{}, v
+		}
+	}
+}
+
+// awaitNextSecond lets a program that prints the time print another.
+func awaitNextSecond(ctx context.Context, after time.Time) {
+	const coarseClock = 20 * time.Millisecond // time(2) lags by up to a tick
+	select {
+	case <-time.After(time.Until(after.Truncate(time.Second).Add(time.Second + coarseClock))):
+	case <-ctx.Done():
+	}
+}
+
+// unlessUnsteady returns v, unless the program's output differs even when nothing else does.
+func (c *cutTest) unlessUnsteady(ctx context.Context, v status.Verdict) status.Verdict {
+	if doubt := c.steadiness(ctx); doubt.Answer != status.Same {
+		return doubt
+	}
+	return v
+}
+
+// steadiness repeats the usual runs, once.
+func (p *program) steadiness(ctx context.Context) status.Verdict {
+	p.repeated.Do(func() {
+		again, ended := make([]run, len(p.usual)), time.Time{}
+		for i, r := range p.usual {
+			if again[i] = (run{task: r.task, in: r.in}); r.ended.After(ended) {
+				ended = r.ended
+			}
+		}
+		awaitNextSecond(ctx, ended)
+		p.execute(ctx, again, false)
+		p.steady = same
+		if firstError(again) != nil {
+			p.steady = cannotTell("the %s failed when it was run again on the same input", p.role)
+		} else if shown := difference(outputOf(p.usual), outputOf(again), p.role == task.Reducer || p.step.Job.Reducers == 0); shown != nil {
+			p.steady = cannotTell("the %s's output differs from one run to the next", p.role)
+			p.steady.Lines = p.lines(shown)
+		}
+	})
+	return p.steady
+}
+
+// sideEffects doubts a program that does more than turn all its input into output.
+func (c *cutTest) sideEffects(runs []run) status.Verdict {
+	for _, r := range runs {
+		for _, left := range r.left {
+			names := slices.Clone(left.Output)
+			for _, change := range left.Files {
+				if change.Kind != stage.MadeFolder {
+					names = append(names, change.Path)
+				}
+			}
+			if len(names) > 0 {
+				return cannotTell("the %s writes files, such as %s, and each of its processes would write its own", c.role, names[0])
+			}
+		}
+		if r.unread {
+			return cannotTell("the %s ends before it has read all its input", c.role)
+		}
+	}
+	return same
+}
+
+// evidence doubts a sample that is too small or too uniform to show a difference.
+func (c *cutTest) evidence(joined []run) status.Verdict {
+	units, lines, files := 0, 0, map[string]bool{}
+	for _, r := range joined {
+		lines = max(lines, len(r.out))
+		if c.role == task.Reducer {
+			units = len(splitWhere(r.in, c.apart))
+			continue
+		}
+		units = max(units, len(tally(r.in, wholeRecord)))
+		for _, it := range r.in {
+			files[it.from.piece.File.Path.String()] = true
+		}
+	}
+	switch {
+	case units <= topTen:
+		return c.tooFew(units)
+	case lines == 0:
+		return cannotTell("the %s printed nothing for the sample", c.role)
+	case lines <= topTen:
+		return cannotTell("the %s printed too few lines (%d) to show whether it keeps a total or a top ten", c.role, lines)
+	case len(tally(outputOf(joined), wholeRecord)) == 1:
+		return cannotTell("all the lines that the %s printed are alike", c.role)
+	case len(files) == 1 && c.files > 1:
+		return cannotTell("the sample has records of only one file")
+	}
+	return same
+}
+
+func (c *cutTest) tooFew(units int) status.Verdict {
+	what := "different records"
+	if c.role == task.Reducer {
+		what = "groups of keys"
+	}
+	if units > 0 && c.pace.records <= leastRecords {
+		return cannotTell("the %s is so slow that it got too few %s (%d)", c.role, what, units)
+	}
+	return cannotTell("the sample has too few %s (%d) to show a total or a top ten", what, units)
+}

@@ -1,0 +1,19 @@
+package plan
+
+import (
+	"gostream/internal/hadoop/writable"
+	"gostream/internal/store"
+	"gostream/internal/task"
+)
+
+// Listed returns the files that the user has named for one branch of a step, in a plan that is Uncut.
+func (p *Plan) Listed(s Step, branch int) []store.Info {
+	return p.inputs[s.Shared.Number-1][branch].files
+}
+
+// SharedOver is Tasks for a plan that is Uncut: it completes what a step's tasks share, given the types that each branch reads.
+func (p *Plan) SharedOver(s Step, read []writable.Schema, maps int) (*task.Step, error) {
+	shared := s.Shared
+	shared.Inputs, shared.Maps = p.urls(shared.Job.Inputs), maps
+	return &shared, planTypes(&shared, read)
+}

@@ -1,0 +1,51 @@
+package task
+
+import (
+	"bytes"
+	"context"
+	"io"
+
+	"gostream/internal/format"
+	"gostream/internal/hadoop/writable"
+	"gostream/internal/record"
+	"gostream/sort"
+)
+
+// A Given is input that the caller holds, in place of an attempt's own.
+type Given struct {
+	Schema  writable.Schema
+	Records record.Source
+	// Feed, unless nil, writes the very bytes that a program reads. A class needs Records.
+	Feed func(io.Writer) error
+}
+
+// Apply is Run for one role alone: it passes the given input through the mapper or the reducer to sink.
+func (h *Host) Apply(ctx context.Context, spec Spec, live *Live, role Role, given Given, sink record.Sink) (Result, error) {
+	in := input{schema: given.Schema, records: given.Records}
+	if given.Feed != nil {
+		in.feed = func(w io.Writer, _ format.Pipe) error { return given.Feed(w) }
+	}
+	return h.run(ctx, spec, live, func(a *attempt, ctx context.Context) error { return a.releaseDir(a.apply(ctx, role, in, sink)) })
+}
+
+// Sort is Run for what follows the mapper: it passes a mapper's records, by way of any partitioner and combiner, to the spec's Sink.
+func (h *Host) Sort(ctx context.Context, spec Spec, live *Live, mapped record.Source) (Result, error) {
+	return h.run(ctx, spec, live, func(a *attempt, ctx context.Context) error {
+		return a.releaseDir(a.sortOutput(ctx, spec.Step.Mapped, mapped))
+	})
+}
+
+// Inseparable returns whether -spread reduce never cuts between two neighbouring records.
+func (s *Step) Inseparable() func(a, b sort.Record) bool {
+	sameGroup, rank := s.SameGroup(), Budget{}.sortConfig(s, s.Shuffled.Key, 0, "").Rank
+	return func(a, b sort.Record) bool {
+		if bytes.Equal(a.Key, b.Key) || sameGroup(a, b) {
+			return true
+		} else if rank == nil {
+			return false
+		}
+		x, _ := rank(nil, a.Key)
+		y, _ := rank(nil, b.Key)
+		return bytes.Equal(x, y)
+	}
+}

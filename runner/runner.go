@@ -32,6 +32,7 @@ type Runner struct {
 	plan    *plan.Plan
 	config  Config
 	current atomic.Pointer[stepRun]
+	rejects rejects
 }
 
 // New returns a runner that has not touched anything yet.
@@ -120,8 +121,8 @@ func (r *Runner) run(ctx context.Context, stdout *stdout, summary *status.Summar
 			outputs[i-1].Close()
 		}
 	}
-	// A job that failed may not have come to the entries that it needs.
-	if p.Checkpoint != nil {
+	// A job that failed may not have come to the entries that it needs, and a dry run is only part of one.
+	if p.Checkpoint != nil && !p.Options.DryRun {
 		if err := p.Checkpoint.Prune(); err != nil {
 			p.Options.Observer.Warn("-checkpoint: unused entries stay: " + err.Error())
 		}
@@ -134,6 +135,7 @@ type interim interface{ Verify(context.Context) error }
 
 // runStep runs a step up to its published output, and adds it to the summary.
 func (r *Runner) runStep(ctx context.Context, s *stepRun, host *task.Host, executor schedule.Executor, summary *status.Summary) error {
+	s.rejects = &r.rejects
 	s.setback = func(e *schedule.AttemptError) { reportSetback(r.plan.Options.Observer, r.config.Diagnoser, e) }
 	r.plan.Options.Observer.StepStarted(s.tasks.Shared.Number, s.tasks.Step.JobID)
 	r.current.Store(s)
@@ -143,6 +145,9 @@ func (r *Runner) runStep(ctx context.Context, s *stepRun, host *task.Host, execu
 	}
 	summary.Failure = explain(ctx, r.config.Diagnoser, executor, err, s.sorted)
 	s.close()
+	if err == nil {
+		err = s.listRejects(ctx)
+	}
 	if err == nil {
 		err = s.publish(ctx)
 	}

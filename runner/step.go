@@ -26,6 +26,7 @@ type stepRun struct {
 	plan      *plan.Plan
 	tasks     *plan.Tasks
 	files     *taskFiles
+	rejects   *rejects
 	phases    map[status.Kind]*phase // the maps and the reduces, each once it has begun
 	output    commit.Output
 	shuffle   shuffle.Shuffle // nil without reducers
@@ -56,7 +57,7 @@ func newStepRun(p *plan.Plan, tasks *plan.Tasks, executor schedule.Executor, fil
 		s.decoder = &decoder{plan: p, tasks: tasks, results: s.results, unread: map[store.Path]int64{}}
 	}
 	var recut func(task.Spec) []task.Spec
-	if files.cache != nil {
+	if files.cache != nil && !tasks.Shared.Tap.Diverts(status.Map) {
 		recut = func(spec task.Spec) []task.Spec { return files.cache.Recut(tasks.Shared.Number, spec) }
 	}
 	s.advisor = s.newAdvisor(executor)
@@ -156,6 +157,8 @@ func (s *stepRun) Prepare(spec task.Spec) (task.Spec, *task.Live) {
 		if spec.Source = s.shuffle.Source(a.Task); spec.Step.Job.OutHeader == job.MapperHeader {
 			spec.Header = s.results.outHeader()
 		}
+	} else if a.Kind == status.Map {
+		spec.Skip = s.tasks.Skip(spec.Branch, s.rejects.count())
 	}
 	switch {
 	case s.joiner != nil:
@@ -196,7 +199,7 @@ func (s *stepRun) Commit(ctx context.Context, spec task.Spec, result *task.Resul
 	if s.tasks.Shared.Job.Branches[spec.Branch].Inputs != nil {
 		s.inputRecords.Add(result.Counters[status.MapInputRecords])
 	}
-	return join, s.results.add(spec.Attempt, result)
+	return join, cmp.Or(s.addRejects(spec, result.Rejects), s.results.add(spec.Attempt, result))
 }
 
 func (s *stepRun) commitPart(ctx context.Context, spec task.Spec, result *task.Result) error {

@@ -52,7 +52,7 @@ func New(config Config) *Cache {
 // Run stands in for run, an executor's. It restores the attempt's files and
 // result if it can, and otherwise has them made and keeps them at once.
 func (c *Cache) Run(ctx context.Context, spec task.Spec, run func(task.Spec) (task.Result, error)) (task.Result, error) {
-	if spec.Attempt.Kind == status.Join || spec.Bisect != nil {
+	if spec.Attempt.Kind == status.Join || spec.Bisect != nil || spec.Step.Tap.Diverts(spec.Attempt.Kind) {
 		return run(spec)
 	}
 	begun, _ := c.phases.Load(phaseID{spec.Step.Number, spec.Step.Branch, spec.Attempt.Kind})
@@ -61,7 +61,7 @@ func (c *Cache) Run(ctx context.Context, spec task.Spec, run func(task.Spec) (ta
 	if err != nil {
 		return task.Result{}, fmt.Errorf("-checkpoint: %w", err)
 	}
-	if e, err := c.Folder.get(key); err == nil && !p.holds(context.WithoutCancel(ctx), e.Dependencies) {
+	if e, err := c.Folder.get(key); err == nil && (len(e.Result.Rejects) > spec.Skip.Limit || !p.holds(context.WithoutCancel(ctx), e.Dependencies)) {
 		if err := os.RemoveAll(c.Folder.place(key)); err != nil {
 			return task.Result{}, fmt.Errorf("-checkpoint: %w", err)
 		}

@@ -94,7 +94,7 @@ func settings(step task.Step, kind status.Kind) task.Step {
 	}
 	step.Commands, step.OtherMappers, step.Branch, j.Branches = commands, nil, 0, nil
 	step.Maps, step.Inputs, step.Output, j.Inputs, j.Output = 0, nil, "", nil, ""
-	j.OutputIsFile = false
+	j.OutputIsFile, step.Tap = false, task.Tap{}
 	j.Warnings, j.MapPolicy, j.ReducePolicy, j.MarkSuccess = nil, job.Policy{}, job.Policy{}, false
 	if kind == status.Reduce {
 		j.Input, j.Mapper, j.Combiner, j.PartitionerCommand = format.Input{}, job.Program{}, job.Program{}, ""
@@ -146,6 +146,7 @@ func (c *Cache) key(ctx context.Context, p *phase, spec task.Spec) (key digest, 
 	}
 	// The task's number is in the environment, if it counts.
 	spec.Step, spec.Branch, spec.Attempt = nil, 0, status.Attempt{Kind: spec.Attempt.Kind}
+	spec.Skip = task.Skip{} // it changes only the result of a task that would have failed
 	spec.Sink, spec.Source, spec.Keep, spec.Part = nil, nil, "", task.Part{}
 	return fingerprint(p.sum, environment, spec, contents), inputs, nil
 }

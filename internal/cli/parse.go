@@ -93,7 +93,7 @@ func (c *commandLine) request(shared values) (job.Request, error) {
 		Header: shared.Bool("header"), Records: shared.first("records"), CmdEnv: shared.all("cmdenv"),
 		File: shared.all("file"), Files: shared.all("files"), Archives: shared.all("archives"),
 		Delivery:   job.Delivery{Header: shared.Bool("outheader"), Compress: shared.first("compress"), Folders: shared.first("folders")},
-		CacheFiles: shared.all("cacheFile"), CacheArchives: shared.all("cacheArchive"),
+		CacheFiles: shared.all("cacheFile"), CacheArchives: shared.all("cacheArchive"), SkipBad: shared.first("skip-bad"),
 	}
 	for i, uses := range c.steps {
 		v, err := c.table.parse(uses)
@@ -124,6 +124,8 @@ func (c *commandLine) request(shared values) (job.Request, error) {
 	switch {
 	case len(r.Inputs) == 0:
 		return r, errors.New("Required argument: -input")
+	case r.Output == "" && shared.first("feed") != "":
+		r.Output = "-"
 	case r.Output == "":
 		return r, errors.New("Required argument: -output")
 	}

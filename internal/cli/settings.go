@@ -50,7 +50,7 @@ func (c *commandLine) settings(site job.Site) (settings, error) {
 		// This repeats a failed job's command line, whose report must stay.
 		s.quiet, s.report = true, ""
 	}
-	s.options.Details, s.options.OnCluster = s.report != "", s.executor != "" && s.executor != "local"
+	s.options.Details, s.options.OnCluster = v.first("report") != "", s.executor != "" && s.executor != "local"
 	s.options.NoSharedDisk = s.executor == "kubernetes"
 	s.pods = kubernetes.Options{Pods: s.nodes, Image: v.first("image"), Template: v.first("pod"), Binary: v.first("binary"), Version: Version}
 	for _, use := range c.shared {

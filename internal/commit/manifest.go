@@ -116,7 +116,7 @@ func (l *partList) writeManifest(ctx context.Context, stores *store.Stores, dir 
 
 // standardName matches the files that any job may write at the top of its output. Hadoop adds the checksums.
 var standardName = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^(part-([mr]-)?\d{5,}(\.(gz|bz2|deflate|snappy|lz4|zst))?|\.[^/]+\.crc|` + successName + `|` + claimName + `)$`)
+	return regexp.MustCompile(`^(part-([mr]-)?\d{5,}(\.(gz|bz2|deflate|snappy|lz4|zst))?|\.[^/]+\.crc|_rejects\.jsonl|` + successName + `|` + claimName + `)$`)
 })
 
 // manifestHeader is a manifest's first line. Each further line is a name, quoted as in Go.

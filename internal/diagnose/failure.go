@@ -29,7 +29,7 @@ type Diagnoser struct {
 func (d Diagnoser) Describe(e *schedule.AttemptError, failure *task.Failure) status.Failure {
 	step := e.Spec.Step
 	f := status.Failure{
-		Attempt: e.Spec.Attempt, Attempts: e.Failures, Role: string(failure.Role), Input: e.Spec.Split.String(),
+		Attempt: e.Spec.Attempt, Attempts: e.Failures, Role: string(failure.Role), Input: e.Spec.InputName(),
 		Message: failure.Message, Signal: failure.Signal, StderrTail: failure.StderrTail, Hints: slices.Clone(failure.Hints),
 	}
 	if d.steps() > 1 {
@@ -44,7 +44,7 @@ func (d Diagnoser) Describe(e *schedule.AttemptError, failure *task.Failure) sta
 	if unshipped {
 		f.Hints = append(f.Hints, "when called as hadoop, a task's folder holds only what was shipped: add modules and side files with -files")
 	}
-	if slices.ContainsFunc(e.Spec.Split.Pieces, func(p format.Piece) bool { return p.Spool != "" }) {
+	if slices.ContainsFunc(e.Spec.Split.Pieces, func(p format.Piece) bool { return p.Spool != "" || format.IsStream(p.File.Info()) }) {
 		f.Hints = append(f.Hints, "the input was a stream, so the command below needs the same stream again")
 	}
 	if strings.Contains(f.Reproduce, secret.Hidden) {

@@ -3,6 +3,8 @@ package diagnose
 import (
 	"context"
 	"fmt"
+	"io"
+	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -10,6 +12,7 @@ import (
 	"gostream/internal/plan"
 	"gostream/internal/schedule"
 	"gostream/internal/status"
+	"gostream/internal/store"
 	"gostream/internal/task"
 )
 
@@ -19,7 +22,7 @@ func Feed(ctx context.Context, o plan.Options, text string) (*plan.Plan, error) 
 	if err != nil {
 		return nil, err
 	}
-	o.DryRun, o.OnCluster, o.Checkpoint = true, false, ""
+	o.DryRun, o.OnCluster = true, false
 	whole, err := plan.New(ctx, o)
 	if err != nil {
 		return nil, err
@@ -28,6 +31,9 @@ func Feed(ctx context.Context, o plan.Options, text string) (*plan.Plan, error) 
 	trimmed.Steps = slices.Clone(whole.Steps[:f.step])
 	last := &trimmed.Steps[f.step-1]
 	last.Shared.Tap, last.Subset, last.Output = f.Tap, f, plan.NoOutput{}
+	if f.Diverts(status.Map) && f.stretch == nil {
+		last.SpreadMaps = false // only splits have the same numbers in every run
+	}
 	unspread := *last.Shared.Job
 	unspread.Spread.Reduce, last.Shared.Job = false, &unspread
 	last.Maps, last.Reduces = schedule.Policy{Attempts: 1}, schedule.Policy{Attempts: 1}
@@ -39,6 +45,8 @@ type feed struct {
 	task.Tap
 	step int // from 1
 	task int
+	// stretch, unless nil, names a map task under -spread map, in place of its number.
+	stretch *task.Stretch
 }
 
 func parseFeed(text string, steps int) (feed, error) {
@@ -51,16 +59,35 @@ func parseFeed(text string, steps int) (feed, error) {
 	f := feed{Tap: task.Tap{Role: task.Role(role), Run: run}}
 	var stepErr, taskErr error
 	f.step, stepErr = strconv.Atoi(step)
-	f.task, taskErr = strconv.Atoi(number)
+	if strings.Contains(number, "+") && f.Diverts(status.Map) {
+		f.stretch, taskErr = parseStretch(number)
+	} else {
+		f.task, taskErr = strconv.Atoi(number)
+	}
 	if stepErr != nil || taskErr != nil || f.step < 1 || f.step > steps || f.task < 0 || !slices.Contains(task.Roles, f.Role) {
 		return feed{}, fmt.Errorf("-feed: %q names no program of this job; write [STEP/]ROLE:TASK[:run], as in mapper:3 or 2/reducer:0", text)
 	}
 	return f, nil
 }
 
+// parseStretch reads two positions, as in 0+0-2+512.
+func parseStretch(text string) (*task.Stretch, error) {
+	var t task.Stretch
+	_, err := fmt.Sscanf(text, "%d+%d-%d+%d", &t.From.Piece, &t.From.Offset, &t.To.Piece, &t.To.Offset)
+	if err == nil && (formatStretch(&t) != text || strings.Count(text, "-") != 1) {
+		err = strconv.ErrSyntax
+	}
+	return &t, err
+}
+
+func formatStretch(t *task.Stretch) string { return fmt.Sprintf("%v-%v", t.From, t.To) }
+
 // format is the inverse of parseFeed.
 func (f feed) format(steps int) string {
 	text := fmt.Sprintf("%s:%d", f.Role, f.task)
+	if f.stretch != nil {
+		text = fmt.Sprintf("%s:%s", f.Role, formatStretch(f.stretch))
+	}
 	if f.Run {
 		text += ":run"
 	}
@@ -87,8 +114,20 @@ func (f feed) Check(t *plan.Tasks) error {
 	}
 	if _, ok := t.Shared.For(branch).Commands[f.Role]; !ok {
 		return fmt.Errorf("-feed: no program is the %s", f.Role)
+	} else if f.stretch != nil {
+		if err := t.KeepStretch(f.stretch.From, f.stretch.To, openStream); err != nil {
+			return fmt.Errorf("-feed: %w", err)
+		}
 	} else if f.task >= tasks && !more {
 		return fmt.Errorf("-feed: there are only %d %s tasks, numbered from 0", tasks, f.Role.Kind())
 	}
 	return nil
+}
+
+// openStream opens a stream for as long as the process lasts.
+func openStream(stream store.Path) (io.Reader, error) {
+	if stream == store.Local("/dev/stdin") {
+		return os.Stdin, nil
+	}
+	return os.Open(stream.Name)
 }

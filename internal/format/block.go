@@ -28,6 +28,7 @@ type Block struct {
 	// StartsFile marks the block that follows the header in the file. It has no records if the file has none.
 	StartsFile  bool
 	headerLines int
+	inLines     bool // the file is text whose places are lines
 
 	// ends is nil if each record is one line. Otherwise its values count from base.
 	ends []recordEnd

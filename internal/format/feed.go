@@ -37,6 +37,9 @@ func (r *Reader) blocks(p Pipe, emit func(Block) error) error {
 	return r.eachShare(func(src source, s share) error {
 		p := r.pipeFor(p, src.layout.Format)
 		next := Block{Piece: &src.piece, Member: src.member, StartsFile: src.start == 0}
+		if text, ok := s.(*textShare); ok {
+			next.inLines = text.rule.IsLines()
+		}
 		var err error
 		if next.Header, next.headerLines, err = r.encodedHeader(s, p); err != nil {
 			return err

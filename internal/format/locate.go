@@ -13,44 +13,90 @@ import (
 	"gostream/internal/store"
 )
 
-// Locate says where the index-th of a split's Records, counted from 0, stands in
-// its file: "in/a.txt line 1234", or "in/a.tar member x.seq record 7".
-func (in Input) Locate(ctx context.Context, stores *store.Stores, split Split, index int64) (string, error) {
-	r, err := in.newReader(ctx, stores)
-	if err != nil {
-		return "", err
-	}
-	headers := headers{meter: r.meter}
-	for _, p := range split.Pieces {
-		var place string
-		err := r.eachSource(p, r.opening(func(src source, s share) error {
-			if text := dueHeader(&headers, src, s); text != nil {
-				if index < int64(len(text.header)) {
-					place = describe(src, s, index+1)
-					return errFound
-				}
-				index -= int64(len(text.header))
-			}
-			records, lines, err := skip(src, s, index+1)
-			if index -= records; err != nil || index >= 0 {
-				return err
-			}
-			before, err := in.LinesBefore(ctx, stores, p)
-			place = describe(src, s, before+lines)
-			return cmp.Or(err, errFound)
-		}))
-		if errors.Is(err, errFound) {
-			return place, nil
-		} else if err != nil {
-			return "", fmt.Errorf("%s: %w", p.File.Path, err)
-		}
-	}
-	return "", fmt.Errorf("%s has fewer records than it had: %w", split, store.ErrChanged)
+// A Location is where a record stands in the input.
+type Location struct {
+	File   store.Path
+	Member string // of the file, if that is an archive
+	Number int64  // from 1
+	IsLine bool   // Number counts lines, and otherwise records
 }
 
-// LinesBefore counts the lines of a file that belong to the pieces before p,
+// Name is the file as a user would type it here.
+func (p Location) Name() string { return displayName(p.File) }
+
+// String is like "in/a.txt line 1234", or "in/a.tar member x.seq record 7".
+func (p Location) String() string {
+	name, unit := p.Name(), "record"
+	if p.Member != "" {
+		name += " member " + p.Member
+	}
+	if p.IsLine {
+		unit = "line"
+	}
+	return fmt.Sprintf("%s %s %d", name, unit, p.Number)
+}
+
+// A Locator finds the locations of blocks. It remembers how many lines come before each piece.
+type Locator struct {
+	in     Input
+	stores *store.Stores
+	before map[pieceStart]int64
+}
+
+type pieceStart struct {
+	file         store.Path
+	start, first int64
+}
+
+// Locator returns a Locator for the blocks that Blocks gives.
+func (in Input) Locator(stores *store.Stores) Locator {
+	return Locator{in, stores, map[pieceStart]int64{}}
+}
+
+// Locate returns the location of a block's first record.
+func (l Locator) Locate(ctx context.Context, b Block) (_ Location, err error) {
+	p := *b.Piece
+	key := pieceStart{p.File.Path, p.Start, int64(p.First)}
+	before, known := l.before[key]
+	if !known {
+		if before, err = l.in.linesBefore(ctx, l.stores, p); err != nil {
+			return Location{}, err
+		}
+		l.before[key] = before
+	}
+	line := b.FirstLine + 1
+	if l.in.MaxLineLength > 0 && (p.Spool != "" || !IsStream(p.File.Info())) {
+		line, err = l.withLongLines(ctx, b)
+	}
+	return Location{p.File.Path, b.Member, before + line, b.inLines}, err
+}
+
+// withLongLines is the number of a block's first line in its piece, if those that were skipped for their length count too.
+func (l Locator) withLongLines(ctx context.Context, b Block) (line int64, err error) {
+	r, err := l.in.newReader(ctx, l.stores)
+	if err != nil {
+		return 0, err
+	}
+	err = r.eachSource(*b.Piece, r.opening(func(src source, s share) (err error) {
+		if src.member != b.Member {
+			return nil
+		}
+		records := b.FirstLine + 1
+		if src.start == 0 {
+			records -= int64(b.headerLines)
+		}
+		_, line, err = skip(src, s, records)
+		return cmp.Or(err, errFound)
+	}))
+	if errors.Is(err, errFound) {
+		err = nil
+	}
+	return line, err
+}
+
+// linesBefore counts the lines of a file that belong to the pieces before p,
 // or the records if it is no text. With a Block's FirstLine, that is its place in the file.
-func (in Input) LinesBefore(ctx context.Context, stores *store.Stores, p Piece) (lines int64, err error) {
+func (in Input) linesBefore(ctx context.Context, stores *store.Stores, p Piece) (lines int64, err error) {
 	if p.Start == 0 && p.First == 0 || p.Spool != "" {
 		return p.Before, nil
 	}
@@ -84,17 +130,6 @@ func skip(src source, s share, n int64) (records, lines int64, err error) {
 		err = nil
 	}
 	return records, records, err
-}
-
-func describe(src source, s share, number int64) string {
-	name, unit := displayName(src.piece.File.Path), "record"
-	if src.member != "" {
-		name += " member " + src.member
-	}
-	if text, ok := s.(*textShare); ok && text.rule.IsLines() {
-		unit = "line"
-	}
-	return fmt.Sprintf("%s %s %d", name, unit, number)
 }
 
 // displayName gives a path as a user would type it here.

@@ -200,21 +200,38 @@ func TestEachRecordOnceAtAnySplitSize(t *testing.T) {
 	}
 }
 
-// checkLocate expects the records of all splits to be numbered in turn.
+// places returns where each of a split's records is.
+func (f folder) places(t rapid.TB, in Input, split Split) (places []string) {
+	locator := in.Locator(f.stores)
+	err := in.Blocks(f.ctx, f.stores, []Split{split}, Pipe{}, nil, func(b Block) error {
+		for ; b.Records > 0; _, b = b.Cut(1) {
+			place, err := locator.Locate(f.ctx, b)
+			if err != nil {
+				return err
+			}
+			places = append(places, place.String())
+		}
+		return nil
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return places
+}
+
+// checkLocate expects the records of all splits to be numbered in turn, after any header.
 func checkLocate(t *rapid.T, f folder, in Input, splits []Split, file string) {
+	splits = inInputOrder(splits)
 	next := 1
-	for i, split := range inInputOrder(splits) {
-		_, records := f.tasks(t, in, []Split{split}, Pipe{})
-		repeated := int64(min(i, headerRecords(in, split)))
-		for index := range records + repeated {
-			want := 1
-			if index >= repeated {
-				want, next = next, next+1
+	for i, split := range splits {
+		if i == 0 {
+			next += headerRecords(in, split)
+		}
+		for _, got := range f.places(t, in, split) {
+			if got != fmt.Sprint(file, " line ", next) && got != fmt.Sprint(file, " record ", next) {
+				t.Fatalf("a record of %s is at %q; want number %d", split, got, next)
 			}
-			got, err := in.Locate(f.ctx, f.stores, split, index)
-			if err != nil || got != fmt.Sprint(file, " line ", want) && got != fmt.Sprint(file, " record ", want) {
-				t.Fatalf("record %d of %s is at %q, %v; want number %d", index, split, got, err, want)
-			}
+			next++
 		}
 	}
 }
@@ -249,7 +266,7 @@ func TestSequenceFilesAtAnySplitSize(t *testing.T) {
 				t.Fatalf("the records differ")
 			}
 			_, before := f.tasks(t, in, splits[:len(splits)/2], Pipe{})
-			if got, err := in.Locate(f.ctx, f.stores, splits[len(splits)/2], 0); err == nil && got != fmt.Sprint("in.snappy record ", before+1) {
+			if got := f.places(t, in, splits[len(splits)/2]); len(got) > 0 && got[0] != fmt.Sprint("in.snappy record ", before+1) {
 				t.Fatalf("record %d is at %q", before+1, got)
 			}
 		})
@@ -345,8 +362,8 @@ func TestOneHeaderForManyFiles(t *testing.T) {
 	if _, err := f.feed(in, split, linesOnly, &meter); err != nil || meter.OtherHeaders.Load() != 1 {
 		t.Errorf("counted %d other headers, %v", meter.OtherHeaders.Load(), err)
 	}
-	if got, err := in.Locate(f.ctx, f.stores, split, 2); got != "in.tar member 2 line 2" {
-		t.Errorf("located %q, %v", got, err)
+	if got := f.places(t, in, split); got[1] != "in.tar member 2 line 2" {
+		t.Errorf("located %q", got)
 	}
 }
 
@@ -363,8 +380,8 @@ func TestLongLines(t *testing.T) {
 	if got, err := f.feed(in, split, linesOnly, meter); err != nil || got != "a\nb\n" || meter.SkippedLines.Load() != 1 {
 		t.Errorf("got %q, %v and %d skipped", got, err, meter.SkippedLines.Load())
 	}
-	if got, err := in.Locate(f.ctx, f.stores, split, 1); got != "in line 3" {
-		t.Errorf("located %q, %v", got, err)
+	if got := f.places(t, in, split); got[1] != "in line 3" {
+		t.Errorf("located %q", got)
 	}
 }
 

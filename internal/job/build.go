@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -33,7 +34,7 @@ func Build(r Request) (Workflow, error) {
 		}
 		j := s.job(step, r.Values)
 		j.Values, j.Spread.Map, j.Spread.Reduce = r.Values, r.Spread.Map, j.Spread.Reduce || r.Spread.Reduce
-		j.CmdEnv = s.commandEnvironment(r.CmdEnv)
+		j.CmdEnv, j.MapPolicy.MaxSkipped = s.commandEnvironment(r.CmdEnv), s.maxSkipped(r.SkipBad)
 		if i == 0 {
 			j.Branches[0].Inputs = r.Inputs
 		}
@@ -135,6 +136,18 @@ func (s *settings) policy(attempts, failures, speculative string) Policy {
 		p.MaxAttempts = s.atLeast(attempts, 1, 1)
 	}
 	return p
+}
+
+// maxSkipped reads -skip-bad. Hadoop's property sets no limit: it is how many good records may be lost with each bad one.
+func (s *settings) maxSkipped(option string) int {
+	if option == "" {
+		return math.MaxInt * min(s.atLeast(skipRecords, 0, 0), 1)
+	}
+	n, err := strconv.Atoi(strings.TrimSpace(option))
+	if err != nil || n < 0 {
+		s.fail("-skip-bad: %q is not a number of records", option)
+	}
+	return n
 }
 
 func (s *settings) programs(j *Job, step Step) {

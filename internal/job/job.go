@@ -48,6 +48,7 @@ func (p Program) String() string { return cmp.Or(p.Command, string(p.Class)) }
 type Policy struct {
 	MaxAttempts      int // 0 leaves it to the executor
 	MaxFailedPercent int
+	MaxSkipped       int  // bad records that the whole job may have left out, once this step's maps are done
 	NoSpeculation    bool // a straggler gets no second attempt
 }
 

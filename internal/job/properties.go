@@ -23,6 +23,7 @@ const (
 	reducerClass     = "mapred.reducer.class"
 	partitionerClass = "mapred.partitioner.class"
 
+	skipRecords       = "mapreduce.map.skip.maxrecords"
 	taskTimeout       = "mapreduce.task.timeout"
 	mapAttempts       = "mapreduce.map.maxattempts"
 	mapSpeculative    = "mapreduce.map.speculative"
@@ -95,7 +96,7 @@ func readProperties() []string {
 		jobName, jobMaps, jobReduces, defaultFS, cacheFiles, cacheArchive, tmpFiles, tmpArchives, workingDir, inputDir,
 		adminEnv, childEnv, mapEnv, reduceEnv,
 		mapperClass, combinerClass, reducerClass, partitionerClass,
-		taskTimeout, mapAttempts, reduceAttempts, mapFailures, reduceFailures, mapSpeculative, reduceSpeculative,
+		skipRecords, taskTimeout, mapAttempts, reduceAttempts, mapFailures, reduceFailures, mapSpeculative, reduceSpeculative,
 		exitIsFailure, reporterPrefix, environmentLength,
 		blockSize, minSplit, maxSplit, recursive, ignoreSubdirs, maxLineLength, recordDelimiter, keyValueSeparator,
 		linesPerMap, recordLength, onlyAvroNames, readerClass, xmlBegin, xmlEnd, xmlSlow, xmlMaxRecord, xmlLookahead,

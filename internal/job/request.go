@@ -17,6 +17,7 @@ type Request struct {
 	CacheFiles, CacheArchives []string
 	Values                    sort.Values
 	Spread                    Spread
+	SkipBad                   string
 }
 
 // A Site is the setting in which gostream was called.

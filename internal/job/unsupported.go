@@ -65,7 +65,7 @@ func refusals() []refusal {
 type ineffective struct{ name, reason string }
 
 func ineffectives() []ineffective {
-	const asOnHadoop, noSkipping = "as on Hadoop; use ", "since a record on which a program fails is never skipped"
+	const asOnHadoop = "as on Hadoop; use "
 	return []ineffective{
 		{"mapred.input.format.class", asOnHadoop + "-inputformat"},
 		{"mapred.output.format.class", asOnHadoop + "-outputformat"},
@@ -75,8 +75,7 @@ func ineffectives() []ineffective {
 		{"stream.map.output.reader.class", asOnHadoop + mapOutput},
 		{"stream.reduce.input.writer.class", asOnHadoop + reduceInput},
 		{"stream.reduce.output.reader.class", asOnHadoop + reduceOutput},
-		{"mapreduce.map.skip.maxrecords", noSkipping},
-		{"mapreduce.reduce.skip.maxgroups", noSkipping},
+		{"mapreduce.reduce.skip.maxgroups", "since only records on which a mapper fails can be skipped"},
 	}
 }
 

@@ -8,7 +8,9 @@ import (
 
 // Maps returns the map tasks of the step's files, less any that must follow a stream.
 func (t *Tasks) Maps() schedule.Batch {
-	if s := t.Stretches; s != nil {
+	if t.only != nil {
+		return t.batch(status.Map, 1, func(int) task.Spec { return *t.only })
+	} else if s := t.Stretches; s != nil {
 		return t.batch(status.Map, len(s.Direct), func(number int) task.Spec { return s.Direct[number] })
 	}
 	return t.batch(status.Map, t.Input.SplitsBefore(0), func(number int) task.Spec {

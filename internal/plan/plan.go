@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"gostream/internal/checkpoint"
+	"gostream/internal/commit"
 	"gostream/internal/job"
 	"gostream/internal/scratch"
 	"gostream/internal/stage"
@@ -64,10 +65,11 @@ type Plan struct {
 	Interim    store.Path
 	Checkpoint *checkpoint.Folder // nil without one
 
-	Files  stage.Config // what tasks find, and where their changes go
-	Steps  []Step
-	Budget task.Budget // of this machine
-	Site   task.Site   // what a cluster's nodes are told
+	Rejects commit.Rejects
+	Files   stage.Config // what tasks find, and where their changes go
+	Steps   []Step
+	Budget  task.Budget // of this machine
+	Site    task.Site   // what a cluster's nodes are told
 
 	inputs  [][]branchInput // by step and branch; empty for the output of a step
 	cleanUp []func()
@@ -110,6 +112,9 @@ func New(ctx context.Context, o Options) (_ *Plan, err error) {
 	}
 	if err := p.makeFolders(ctx); err != nil {
 		return nil, err
+	}
+	if p.Rejects, err = p.chooseRejects(ctx, output); err != nil {
+		return nil, &PathError{err}
 	}
 	shared, err := p.findPrograms(ctx)
 	if err != nil {

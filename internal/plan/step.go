@@ -30,7 +30,7 @@ type Step struct {
 
 // A Subset picks the tasks of a step that are to run.
 type Subset interface {
-	// Check fails if the step turns out not to have them.
+	// Check fails if the step turns out not to have them. It may call KeepStretch.
 	Check(*Tasks) error
 	Includes(kind status.Kind, number int) bool
 }
@@ -89,6 +89,7 @@ type Tasks struct {
 	Stretches *Stretches // nil unless the step spreads its maps
 	// NewShuffle is nil for a step without reducers.
 	NewShuffle func() shuffle.Shuffle
+	only       *task.Spec // see KeepStretch
 }
 
 // Tasks plans the tasks of a step for so many slots. The step before it, if there is one, must have published its output.

@@ -3,6 +3,9 @@ package plan
 import (
 	"cmp"
 	"context"
+	"errors"
+	"fmt"
+	"io"
 	"slices"
 	"time"
 
@@ -10,6 +13,7 @@ import (
 	"gostream/internal/job"
 	"gostream/internal/stage"
 	"gostream/internal/status"
+	"gostream/internal/store"
 	"gostream/internal/task"
 	"gostream/sort"
 )
@@ -46,6 +50,29 @@ func (s *Stretches) Task(from, to task.Position) task.Spec {
 		Stretch: &task.Stretch{From: from, To: to, Period: s.Period},
 		Split:   format.Split{Pieces: s.Pieces[from.Piece : to.Piece+int(min(to.Offset, 1))]},
 	}
+}
+
+// KeepStretch makes one stretch the step's only map task. That is never divided, and reads any stream itself, from open.
+func (t *Tasks) KeepStretch(from, to task.Position, open func(stream store.Path) (io.Reader, error)) error {
+	s := t.Stretches
+	if s == nil {
+		return errors.New("only maps that -spread map cuts have stretches")
+	} else if from.Compare(to) >= 0 || to.Compare(s.End()) > 0 {
+		return fmt.Errorf("the input has no stretch from %v to %v; it ends at %v", from, to, s.End())
+	}
+	spec := s.Task(from, to)
+	spec.Stretch.Period, spec.Stretch.Kept = 0, true
+	for i, piece := range spec.Split.Pieces {
+		if file := piece.File.Info(); format.IsStream(file) {
+			content, err := open(file.Path)
+			if err != nil {
+				return err
+			}
+			spec.Split.Pieces[i] = format.StreamSplit(file, content).Pieces[0]
+		}
+	}
+	t.only, t.Stretches, t.Input.Streams, t.Step.SpreadMaps = &spec, nil, nil, false
+	return nil
 }
 
 // spreadsMaps reports whether the step's maps can be cut anywhere, and tells the user why not.

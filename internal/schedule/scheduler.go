@@ -280,7 +280,7 @@ func (s *Scheduler) start(ctx context.Context, t *taskState, n *node) {
 func (s *Scheduler) handleEnd(ctx context.Context, a *attemptState) error {
 	t, p := a.task, a.task.phase
 	lost := errors.Is(a.err, task.ErrLost)
-	_, failed := errors.AsType[*task.Failure](a.err)
+	failure, failed := errors.AsType[*task.Failure](a.err)
 	a.node.gone = a.node.gone || errors.Is(a.err, task.ErrNodeGone)
 	switch {
 	case a.won && a.err == nil:
@@ -307,9 +307,10 @@ func (s *Scheduler) handleEnd(ctx context.Context, a *attemptState) error {
 		return err
 	}
 	setback := &AttemptError{a.spec, t.failures, a.err}
+	setback.Spec.Split, setback.Spec.Stretch = t.spec.Split, t.spec.Stretch // less what it gave away
 	switch {
 	case len(t.running) > 0: // its rival may yet succeed
-	case t.failures < p.Attempts:
+	case t.failures < p.Attempts && (!failed || !failure.Final):
 		p.queued, p.queuedWeight = p.queued+1, p.queuedWeight+t.weight()
 		s.queue = slices.Insert(s.queue, 0, t)
 	default:

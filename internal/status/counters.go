@@ -39,6 +39,7 @@ var (
 	SpilledRecords       = Counter{framework, "Spilled Records"}
 	UnreadBytes          = Counter{own, "Input bytes left unread by programs"}
 	SkippedLongLines     = Counter{own, "Long lines skipped"}
+	BadRecords           = Counter{own, "Bad records skipped"}
 	DroppedReducerOutput = Counter{own, "Records dropped from reducers without input"}
 	OtherHeaders         = Counter{own, "Files with another header"}
 	PartialNumbers       = Counter{own, "Keys only partly numeric under -n"}

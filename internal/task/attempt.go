@@ -29,6 +29,7 @@ type attempt struct {
 	dir      *stage.Dir    // from the first program on
 	env      []string
 	part     *partWriter
+	tracker  *tracker // of a stretch, once it is read
 	result   Result
 	// programFailed, unless nil, ends whatever a failed program's pipes are waiting for.
 	programFailed func()
@@ -131,7 +132,7 @@ func (a *attempt) runProgram(ctx context.Context, role Role, feed func(io.Writer
 		a.result.StderrTail = outcome.StderrTail
 	}
 	if err != nil {
-		return blame(role, c, err, outcome.StderrTail)
+		return blame(role, c, err, outcome)
 	}
 	a.result.Counters.Tally(status.UnreadBytes, outcome.UnreadBytes)
 	return a.result.Counters.Add(outcome.Counters)
@@ -149,11 +150,12 @@ func own(err error) error {
 	return ownError{err}
 }
 
-func blame(role Role, c command.Command, err error, stderrTail []byte) error {
+func blame(role Role, c command.Command, err error, outcome pipes.Outcome) error {
 	if _, ok := errors.AsType[ownError](err); ok {
 		return err
 	}
-	f := &Failure{Role: role, Message: err.Error(), StderrTail: stderrTail, Hints: command.Hints(c, err, stderrTail)}
+	f := &Failure{Role: role, Message: err.Error(), StderrTail: outcome.StderrTail, UnreadBytes: outcome.UnreadBytes}
+	f.Hints = command.Hints(c, err, outcome.StderrTail)
 	if exit, ok := errors.AsType[*pipes.ExitError](err); ok {
 		f.Signal, f.LaterStages = exit.Signal, len(c.Stages)-1-exit.Index
 	}

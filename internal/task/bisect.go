@@ -1,105 +1,95 @@
 package task
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"slices"
 
 	"gostream/internal/format"
-	"gostream/internal/hadoop/writable"
 	"gostream/internal/record"
 	"gostream/sort"
 )
 
-// bisect finds the shortest start of the input on which the program fails as
-// it did. Starts, unlike halves, keep whatever state the program builds up.
-func (a *attempt) bisect(ctx context.Context) error {
-	if a.Bisect.Role == Mapper && a.job.Input.Records == format.WholeFile {
+// bisect names the record with which the program first fails as it did.
+func (a *attempt) bisect(ctx context.Context) (err error) {
+	switch {
+	case a.Bisect.Role == Reducer:
+		a.result.Culprit, err = a.bisectReducer(ctx)
+	case a.job.Input.Records == format.WholeFile:
 		a.result.Culprit = a.Split.Pieces[0].File.Path.String() + ", which is one record"
-		return nil
+	default:
+		a.result.Culprit, err = a.bisectMapper(ctx)
 	}
-	in, err := a.replayable(ctx)
-	if err != nil {
-		return err
-	}
-	defer in.merge.Close()
-	var total int64
-	if err := in.records(counting(&total, drop)); err != nil {
-		return err
-	}
-	try := func(records int64) (*Failure, error) {
-		start := input{schema: in.schema, records: first(records, in.records)}
-		err := a.apply(ctx, a.Bisect.Role, input{feed: func(w io.Writer, _ format.Pipe) error { return start.writeTo(w, in.pipe) }}, drop)
-		if failure, ok := errors.AsType[*Failure](err); ok && ctx.Err() == nil {
-			return failure, nil
-		}
-		return nil, err
-	}
-	whole, err := try(total)
-	if whole == nil {
-		a.result.Culprit = "none found: the program did not fail when run again on the same input"
-		return err
-	}
-	// Many scripts also fail, in another way, when their input is cut short.
-	steady := bytes.Equal(lastLine(whole.StderrTail), lastLine(a.Bisect.StderrTail))
-	passes, fails := int64(-1), total
-	for fails-passes > 1 {
-		middle := passes + (fails-passes)/2
-		f, err := try(middle)
-		if err != nil {
-			return err
-		}
-		if f != nil && f.Message == whole.Message && (!steady || bytes.Equal(lastLine(f.StderrTail), lastLine(whole.StderrTail))) {
-			fails = middle
-		} else {
-			passes = middle
-		}
-	}
-	a.result.Culprit, err = a.describe(ctx, in, fails-1)
 	return err
 }
 
-func drop(*record.Batch) error { return nil }
-
-func lastLine(text []byte) []byte {
-	text = bytes.TrimSpace(text)
-	return text[bytes.LastIndexByte(text, '\n')+1:]
+// noCulprit explains what a search returns in place of a record.
+var noCulprit = map[int64]string{
+	failsOnNothing: "no record: the program fails even with no input",
+	doesNotRecur:   "none found: the program did not fail when run again on the same input",
 }
 
-// A replay is a program's input in a form that can be read many times.
-type replay struct {
-	schema  writable.Schema
-	pipe    format.Pipe
-	records record.Source
-	merge   *sort.Merge // behind a reducer's records
-}
-
-func (a *attempt) replayable(ctx context.Context) (replay, error) {
-	if a.Bisect.Role == Reducer {
-		merge, err := a.Source.Open(ctx, a.shuffleHost())
-		return replay{merge: merge, schema: a.Step.Shuffled, pipe: a.job.ReduceIn, records: func(sink record.Sink) error {
-			return merge.Read(ctx, &sort.Reading{}, sink)
-		}}, err
+func (a *attempt) bisectMapper(ctx context.Context) (string, error) {
+	in, err := a.copyInput(ctx, new(format.Meter))
+	if err != nil {
+		return "", err
 	}
-	with := func(use func(*format.Reader) error) error {
-		reader, err := a.host.budget.Input(a.job).Open(ctx, a.host.stores, a.Split, new(format.Meter))
+	defer in.close()
+	s := &search{attempt: a, input: in, lead: -1}
+	failed, err := s.try(ctx, trial{to: in.records})
+	if failed.failure == nil {
+		return noCulprit[doesNotRecur], err
+	}
+	culprit, _, err := s.culprit(ctx, failed, true)
+	if err != nil || culprit < 0 {
+		return noCulprit[culprit], err
+	}
+	b, err := in.record(culprit)
+	if err != nil {
+		return "", err
+	}
+	place, err := a.host.budget.Input(a.job).Locator(a.host.stores).Locate(ctx, b)
+	return fmt.Sprintf("%s: %q", place, a.withoutLineEnd(b.Data)), err
+}
+
+// bisectReducer tries only starts of the input, since a reducer needs the records before the one at fault.
+func (a *attempt) bisectReducer(ctx context.Context) (string, error) {
+	merge, err := a.Source.Open(ctx, a.shuffleHost())
+	if err != nil {
+		return "", err
+	}
+	defer merge.Close()
+	records := func(sink record.Sink) error { return merge.Read(ctx, &sort.Reading{}, sink) }
+	var total int64
+	if err := records(counting(&total, func(*record.Batch) error { return nil })); err != nil {
+		return "", err
+	}
+	schema := a.Step.Shuffled
+	try := func(length int64) (*Failure, error) {
+		return a.probe(ctx, a.Spec, Reducer, input{schema: schema, records: first(length, records)})
+	}
+	whole, err := try(total)
+	if whole == nil {
+		return noCulprit[doesNotRecur], err
+	}
+	p := newPrefixSearch(a.Bisect, whole, total)
+	for !p.done() {
+		failure, err := try(p.middle())
 		if err != nil {
-			return err
+			return "", err
 		}
-		defer reader.Close()
-		return use(reader)
+		p.note(p.middle(), failure)
 	}
-	in := replay{records: func(sink record.Sink) error {
-		return with(func(r *format.Reader) error { return r.Records(sink) })
-	}}
-	err := with(func(r *format.Reader) error {
-		in.schema, in.pipe = r.Schema(), r.Pipe(a.job.MapIn)
+	if p.fails == 0 {
+		return noCulprit[failsOnNothing], nil
+	}
+	var key, value []byte
+	err = first(p.fails, records)(func(b *record.Batch) error {
+		key, value = slices.Clone(b.Key(len(b.Spans)-1)), slices.Clone(b.Value(len(b.Spans)-1))
 		return nil
 	})
-	return in, err
+	return fmt.Sprintf("key %q, at the value %q (line %d of the reducer's input)", shown(schema.Key, key), shown(schema.Value, value), p.fails), err
 }
 
 // first is the source's first n records.
@@ -127,28 +117,4 @@ func first(n int64, source record.Source) record.Source {
 		}
 		return err
 	}
-}
-
-// describe names the record at index for a person.
-func (a *attempt) describe(ctx context.Context, in replay, index int64) (string, error) {
-	if index < 0 {
-		return "no record: the program fails even with no input", nil
-	}
-	var key, value []byte
-	err := first(index+1, in.records)(func(b *record.Batch) error {
-		key, value = slices.Clone(b.Key(len(b.Spans)-1)), slices.Clone(b.Value(len(b.Spans)-1))
-		return nil
-	})
-	if err != nil {
-		return "", err
-	}
-	key, value = shown(in.schema.Key, key), shown(in.schema.Value, value)
-	if a.Bisect.Role == Reducer {
-		return fmt.Sprintf("key %q, at the value %q (line %d of the reducer's input)", key, value, index+1), nil
-	}
-	if !in.pipe.IgnoreKey {
-		value = slices.Concat(key, []byte("\t"), value)
-	}
-	place, err := a.host.budget.Input(a.job).Locate(ctx, a.host.stores, a.Split, index)
-	return fmt.Sprintf("%s: %q", place, value), err
 }

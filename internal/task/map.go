@@ -24,10 +24,13 @@ func (a *attempt) runMap(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	var emitted int64
-	mapped := func(sink record.Sink) error {
-		return a.apply(ctx, Mapper, in, counting(&emitted, sink))
+	mapping, endMapping, err := a.startMapper(ctx, in, &meter)
+	if err != nil {
+		return err
 	}
+	defer endMapping()
+	var emitted int64
+	mapped := func(sink record.Sink) error { return mapping(counting(&emitted, sink)) }
 	if a.job.Reducers == 0 {
 		err = mapped(a.startPart(ctx, schema).process())
 	} else {

@@ -110,6 +110,9 @@ type Tap struct {
 	Run  bool
 }
 
+// Diverts reports whether the tap is in tasks of this kind.
+func (t Tap) Diverts(kind status.Kind) bool { return t.Role != "" && t.Role.Kind() == kind }
+
 // A Spec describes one attempt.
 type Spec struct {
 	Step    *Step
@@ -131,6 +134,7 @@ type Spec struct {
 	// Header starts a reducer's part, if the mappers printed it.
 	Header format.OutHeader
 
+	Skip Skip
 	// Bisect reruns the program of this failure on parts of its input, to fill Result.Culprit.
 	Bisect *Failure
 }
@@ -161,6 +165,7 @@ type Result struct {
 	Head       []byte // the first records of the part, as text
 	Header     format.OutHeader
 	Culprit    string
+	Rejects    []Reject
 	Reused     bool // it comes from a checkpoint
 }
 
@@ -180,7 +185,9 @@ type Failure struct {
 	Signal      string
 	StderrTail  []byte
 	Hints       []string
-	LaterStages int // of a pipeline, after the program that failed
+	LaterStages int   // of a pipeline, after the program that failed
+	UnreadBytes int64 // fed, but never read by the program
+	Final       bool  // another attempt would fail too
 }
 
 func (f *Failure) Error() string { return f.Message }

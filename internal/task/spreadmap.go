@@ -23,6 +23,7 @@ type stretchFeed struct {
 // stretchInput returns the mapper's input. Until stop is called, the attempt answers requests to share it.
 func (a *attempt) stretchInput(ctx context.Context, meter *format.Meter) (in input, stop func()) {
 	f := &stretchFeed{attempt: a, tracker: newTracker(a.Spec, a.live), meter: meter}
+	a.tracker = f.tracker
 	a.live.FollowFunc(f.tracker.progress)
 	stopped, idle := make(chan struct{}), make(chan struct{})
 	go func() {
@@ -39,25 +40,45 @@ func (a *attempt) stretchInput(ctx context.Context, meter *format.Meter) (in inp
 	return input{feed: func(w io.Writer, _ format.Pipe) error { return f.writeTo(ctx, w) }}, func() {
 		close(stopped)
 		<-idle
-		a.result.End = f.tracker.end()
+		a.result.End = a.tracker.end()
 	}
 }
 
+// rereadStretch emits the blocks of all that is left to the attempt of its stretch. It gives no more of that away than it must.
+func (a *attempt) rereadStretch(ctx context.Context, meter *format.Meter, emit func(format.Block) error) error {
+	spec, live := a.Spec, &Live{Cut: func(Position) {}}
+	if a.tracker != nil {
+		spec, live = a.tracker.current(), a.live
+	}
+	untimed := *spec.Stretch
+	untimed.Period, spec.Stretch = 0, &untimed
+	a.tracker = newTracker(spec, live)
+	return (&stretchFeed{attempt: a, tracker: a.tracker, meter: meter}).each(ctx, emit, nil)
+}
+
 func (f *stretchFeed) writeTo(ctx context.Context, w io.Writer) error {
-	defer f.tracker.finish()
-	a, feeder := f.attempt, format.NewFeeder(w, f.meter)
 	lookahead, _ := w.(pipes.Lookahead)
+	return f.each(ctx, format.NewFeeder(w, f.meter).Write, lookahead)
+}
+
+// each emits the stretch's blocks. With a lookahead, each is only as large as that asks for.
+func (f *stretchFeed) each(ctx context.Context, emit func(format.Block) error, lookahead pipes.Lookahead) error {
+	defer f.tracker.finish()
+	a := f.attempt
 	for i, piece := range a.Split.Pieces {
 		at := Position{Piece: a.Stretch.From.Piece + i}
 		if at.Compare(f.tracker.end()) >= 0 {
 			break
 		}
 		startsHere := at.Compare(a.Stretch.From) >= 0
-		err := f.blocks(ctx, piece, &at, func(b format.Block) error { return f.write(b, at, feeder, lookahead) })
+		err := f.blocks(ctx, piece, &at, func(b format.Block) error { return f.write(b, at, emit, lookahead) })
 		if startsHere && a.Stretch.Decoded == nil && (Position{Piece: at.Piece}).Compare(f.tracker.end()) < 0 {
 			f.meter.Bytes.Add(piece.Length)
 		}
 		if err != nil && !errors.Is(err, errStop) {
+			if lookahead != nil && ctx.Err() == nil {
+				f.tracker.shorten()
+			}
 			return err
 		}
 	}
@@ -95,7 +116,7 @@ func (f *stretchFeed) blocks(ctx context.Context, piece format.Piece, at *Positi
 }
 
 // write feeds the records of a block that belong to the stretch. It returns errStop at the stretch's end.
-func (f *stretchFeed) write(b format.Block, at Position, feeder *format.Feeder, lookahead pipes.Lookahead) error {
+func (f *stretchFeed) write(b format.Block, at Position, emit func(format.Block) error, lookahead pipes.Lookahead) error {
 	if from := f.attempt.Stretch.From; at.Compare(from) < 0 {
 		if at.Offset+int64(len(b.Data)) <= from.Offset {
 			return nil
@@ -121,7 +142,7 @@ func (f *stretchFeed) write(b format.Block, at Position, feeder *format.Feeder, 
 		}) {
 			return errStop
 		}
-		switch err := feeder.Write(head); {
+		switch err := emit(head); {
 		case err != nil || b.Records == 0:
 			return err
 		case head.Records == 0: // the next record ends beyond the stretch

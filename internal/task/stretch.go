@@ -130,5 +130,26 @@ func (s Spec) Divide(n int) (parts []Spec) {
 	return append(parts, s)
 }
 
+// InputName says for a person what a map reads.
+func (s Spec) InputName() string {
+	if s.Stretch == nil || len(s.Split.Pieces) == 0 {
+		return s.Split.String()
+	}
+	t, first, last := s.Stretch, s.Split.Pieces[0], s.Split.Pieces[len(s.Split.Pieces)-1]
+	from, to := "the start", "the end"
+	if at := first.Start + t.From.Offset; at > 0 {
+		from = fmt.Sprint("about byte ", at)
+	}
+	if t.To.Offset > 0 {
+		to = fmt.Sprint("about byte ", last.Start+t.To.Offset)
+	} else if end := last.Start + last.Length; end < last.File.Size {
+		to = fmt.Sprint("about byte ", end)
+	}
+	if first.File.Path == last.File.Path {
+		return fmt.Sprintf("%s from %s to %s", first.File.Path, from, to)
+	}
+	return fmt.Sprintf("from %s of %s to %s of %s", from, first.File.Path, to, last.File.Path)
+}
+
 // Holds reports whether a position lies strictly within the stretch, and so can cut it.
 func (t *Stretch) Holds(at Position) bool { return t.From.Compare(at) < 0 && at.Compare(t.To) < 0 }

@@ -44,6 +44,13 @@ func (t *tracker) end() Position {
 	return t.spec.Stretch.To
 }
 
+// current is the task with that end.
+func (t *tracker) current() Spec {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.spec
+}
+
 // claim is called before records are written, with the position at which they start. It calls
 // take with the bytes from there to the stretch's end, and counts those that take has chosen.
 // It reports false if the position is not within the stretch.
@@ -89,6 +96,17 @@ func (t *tracker) stopAt(at Position) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.cutAt(at)
+}
+
+// failedBytes is how much a stretch keeps beyond the place at which its mapper failed. That is about a
+// split, so that a retry or a search for the record at fault costs no more than without -spread.
+const failedBytes = 32 << 20
+
+// shorten gives away all that lies far beyond a failure.
+func (t *tracker) shorten() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.cutAt(t.spec.advance(t.fed, failedBytes, t.ratio))
 }
 
 // share gives away so much of the remainder that a new mapper would end together with this one, if that saves time.

@@ -1,0 +1,56 @@
+package plan
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"gostream/internal/commit"
+	"gostream/internal/format"
+	"gostream/internal/job"
+	"gostream/internal/status"
+	"gostream/internal/task"
+)
+
+// chooseRejects decides where the records that -skip-bad leaves out are listed.
+func (p *Plan) chooseRejects(ctx context.Context, out userOutput) (commit.Rejects, error) {
+	toStderr := commit.PrintedRejects(func(lines []byte) { p.Options.Observer.Stderr(status.Attempt{JobID: p.jobID(len(p.jobs()))}, lines) })
+	file, isFile := out.Output.(fileOutput)
+	switch {
+	case !slices.ContainsFunc(p.jobs(), func(j *job.Job) bool { return j.MapPolicy.MaxSkipped > 0 }), p.Options.DryRun:
+		return commit.PrintedRejects(func([]byte) {}), nil
+	case out.target == nil:
+		return toStderr, nil
+	case !isFile:
+		return commit.FolderRejects{TmpDir: p.Scratch.Path}, nil
+	}
+	if info, err := p.Stores.Stat(ctx, file.target.Path); err == nil && !info.Mode.IsRegular() {
+		return toStderr, nil // a device has no place beside it
+	}
+	beside, err := file.target.Rejects(ctx)
+	if err != nil {
+		return nil, fmt.Errorf("-skip-bad: %w", err)
+	}
+	return beside, nil
+}
+
+// otherSplits is how many splits stand for the rest of the input in a task.Skip.
+const otherSplits = 4
+
+// Skip returns what a branch's map attempts may skip, after so many records have been.
+func (t *Tasks) Skip(branch, skipped int) task.Skip {
+	limit := t.Shared.Job.MapPolicy.MaxSkipped
+	if limit == 0 {
+		return task.Skip{}
+	}
+	skip, from := task.Skip{Limit: limit, Skipped: skipped}, 0
+	if branch > 0 {
+		from = t.Input.ends[branch-1]
+	}
+	splits := t.Input.Splits[from:t.Input.ends[branch]]
+	for i, n := 0, min(len(splits), otherSplits); i < n; i++ {
+		pieces := splits[i*(len(splits)-1)/max(n-1, 1)].Pieces
+		skip.Others = append(skip.Others, format.Split{Pieces: pieces[:min(len(pieces), 1)]})
+	}
+	return skip
+}

@@ -1,0 +1,102 @@
+package task
+
+import (
+	"bytes"
+	"context"
+	"slices"
+	"unicode"
+)
+
+const (
+	// overlap is how many records that the mapper has passed start each of a scout's trials.
+	overlap = 4
+	// checkEvery is the factor by which a scout's finds grow between two checks, so that all checks cost about one run.
+	checkEvery = 4
+)
+
+// scout leaves out the bad records after a culprit. Its trials lack the state that a run from the start builds up, and so might
+// blame a good record. At any sign that the state matters it takes back all its finds, and the search goes on without guesses.
+func (s *skipper) scout(ctx context.Context, culprit int64) error {
+	before, readsAhead := slices.Clone(s.leftOut), s.readsAhead
+	sound, err := s.scoutFrom(ctx, culprit+1)
+	if !sound {
+		// A scout that went by the mapper's reads may merely have passed over a bad record.
+		s.leftOut, s.needsContext, s.readsAhead = before, readsAhead, !readsAhead
+	}
+	return err
+}
+
+// checks decides which of a scout's finds are confirmed: all, until that has cost as much as the task, and then ever fewer.
+type checks struct {
+	records       int64 // before those that were
+	sampled, next int   // finds since then, and the one that is due
+}
+
+// check reports false if a find proves to be wrong, or the mapper to need its state.
+func (s *skipper) check(ctx context.Context, c *checks, found int64, failure *Failure) (bool, error) {
+	kind, err := s.kind(found, failure)
+	if err != nil {
+		return false, err
+	}
+	if c.records+found <= s.input.records && c.sampled == 0 {
+		c.records += found
+	} else if c.sampled++; c.sampled >= c.next {
+		c.next = c.sampled * checkEvery
+		// Records that are known to be good must also pass without those before them.
+		if o, err := s.try(ctx, trial{from: max(found/2, s.lead+1), to: found}); o.failure != nil || err != nil {
+			return false, err
+		}
+	} else if s.confirmed[kind] && !s.isFull() {
+		return true, nil
+	}
+	s.confirmed[kind] = true
+	return s.confirm(ctx, found)
+}
+
+// scoutFrom reports false if a find could not be confirmed.
+func (s *skipper) scoutFrom(ctx context.Context, from int64) (bool, error) {
+	const shortest = guessSteps - overlap // records, which a trial steps through one by one
+	length, checked := int64(shortest), checks{}
+	for from < s.input.records {
+		t, readsAhead := trial{from: max(from-overlap, s.lead+1), to: min(from+length, s.input.records)}, s.readsAhead
+		if !readsAhead {
+			t = t.inSteps(t.from, guessSteps)
+		}
+		failed, err := s.try(ctx, t)
+		if err != nil {
+			return false, err
+		} else if failed.failure == nil {
+			from, length = t.to, length*growth
+			continue
+		}
+		found, failure, err := s.guess(ctx, t.from, failed)
+		if failure == nil || found < from {
+			return false, err
+		}
+		if sound, err := s.check(ctx, &checked, found, failure); !sound || err != nil {
+			return false, err
+		}
+		if err := s.leaveOut(found, failure); err != nil {
+			return false, err
+		}
+		if length = 2 * (found + 1 - from); !s.readsAhead {
+			length = max(length, shortest)
+		}
+		if readsAhead == s.readsAhead {
+			from = found + 1
+		}
+	}
+	return true, nil
+}
+
+// kind is what failures with one cause have in common: how the mapper ended, and the first word of its message that is not the record's.
+func (s *skipper) kind(number int64, f *Failure) (string, error) {
+	b, err := s.input.record(number)
+	own := words(b.Data)
+	for _, word := range words(f.lastLine()) {
+		if !own.has(word) && !bytes.ContainsFunc(word, unicode.IsDigit) {
+			return f.Message + string(word), err
+		}
+	}
+	return f.Message, err
+}

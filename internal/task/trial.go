@@ -1,0 +1,193 @@
+package task
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io"
+	"slices"
+	"unicode"
+
+	"gostream/internal/format"
+	"gostream/internal/record"
+	"gostream/pipes"
+)
+
+// A trial is one run of a mapper on the records from one number up to another, less those that have been left out.
+type trial struct {
+	from, to int64
+	// Unless step is zero, the records from stepsFrom on are fed so many at a time, each lot once the last has been read.
+	stepsFrom, step int64
+}
+
+// inSteps returns the trial with its records from one on in at most so many steps.
+func (t trial) inSteps(from, steps int64) trial {
+	t.stepsFrom, t.step = from, (t.to-from)/(steps+1)+1
+	return t
+}
+
+// An outcome says how a trial ended. The numbers are set only after a failure.
+type outcome struct {
+	failure *Failure
+	read    int64 // the mapper saw no record from this one on
+	suspect int64 // if it works as it reads, it failed on no record before this one
+}
+
+// readAhead is twice what Python, Perl and most other programs read at once.
+const readAhead = 16 << 10
+
+// A pacedWriter keeps input out of a pipe until the program needs it, so that what even a slow one has read says how far it came.
+type pacedWriter struct {
+	countingWriter
+	lookahead pipes.Lookahead
+	room      int
+	lastRoom  int // that was written to
+}
+
+// pace makes p the way to a program's standard input.
+func (p *pacedWriter) pace(stdin io.Writer) *pacedWriter {
+	p.Writer, p.lookahead = stdin, stdin.(pipes.Lookahead)
+	return p
+}
+
+// AwaitRoom implements pipes.Lookahead.
+func (p *pacedWriter) AwaitRoom() int {
+	p.room = p.lookahead.AwaitRoom()
+	return p.room
+}
+
+func (p *pacedWriter) Write(b []byte) (written int, err error) {
+	for written < len(b) {
+		if p.room == 0 {
+			p.AwaitRoom()
+		}
+		n, err := p.countingWriter.Write(b[written:min(len(b), written+p.room)])
+		if written += n; err != nil {
+			return written, err
+		}
+		p.lastRoom, p.room = p.room, p.room-n
+	}
+	return written, nil
+}
+
+// lastRead is the most that the program can have taken in its last read.
+func (p *pacedWriter) lastRead() int64 { return min(readAhead, 4*int64(p.lastRoom)) }
+
+// try runs a trial of which nothing counts.
+func (s *search) try(ctx context.Context, t trial) (outcome, error) {
+	var fed countingWriter
+	failure, err := s.attempt.probe(ctx, s.attempt.Spec, Mapper, input{feed: func(stdin io.Writer, _ format.Pipe) error {
+		fed.Writer = stdin
+		feeder := format.NewFeeder(&fed, nil)
+		return s.blocks(t, func(b format.Block, first int64) error {
+			if t.step > 0 && first >= t.stepsFrom {
+				stdin.(pipes.Lockstep).AwaitEmpty()
+			}
+			return feeder.Write(b)
+		})
+	}})
+	if failure == nil {
+		return outcome{}, err
+	}
+	return s.outcome(t, failure, fed.bytes, readAhead)
+}
+
+// probe runs a role's program apart from the attempt: its output, counters, files and messages are dropped.
+func (a *attempt) probe(ctx context.Context, spec Spec, role Role, in input) (*Failure, error) {
+	spec.Keep = ""
+	apart := a.host.newAttempt(spec, &Live{Stdout: io.Discard, Stderr: func([]byte) {}, Warn: func(string) {}}, a.slot)
+	err := apart.releaseDir(apart.apply(ctx, role, in, func(*record.Batch) error { return nil }))
+	a.result.ProgramCPU += apart.result.ProgramCPU
+	return asFailure(ctx, err)
+}
+
+// asFailure tells a program's own failure from any other error.
+func asFailure(ctx context.Context, err error) (*Failure, error) {
+	if failure, ok := errors.AsType[*Failure](err); ok && ctx.Err() == nil {
+		return failure, nil
+	}
+	return nil, err
+}
+
+// blocks visits what a trial feeds. One that starts late is first given the lead record.
+func (s *search) blocks(t trial, visit func(b format.Block, first int64) error) error {
+	if s.lead >= 0 && s.lead < t.from {
+		if err := s.input.each(s.lead, s.lead+1, visit); err != nil {
+			return err
+		}
+	}
+	next, _ := slices.BinarySearch(s.leftOut, t.from)
+	leftOut := s.leftOut[next:]
+	return s.input.each(t.from, t.to, func(b format.Block, first int64) error {
+		for {
+			n := int64(b.Records)
+			if t.step > 0 && first < t.stepsFrom {
+				n = min(n, t.stepsFrom-first)
+			} else if t.step > 0 {
+				n = min(n, t.step)
+			}
+			if len(leftOut) > 0 {
+				n = min(n, leftOut[0]-first)
+			}
+			head, rest := b, format.Block{}
+			if n < int64(b.Records) {
+				head, rest = b.Cut(int(n))
+			}
+			if err := visit(head, first); err != nil {
+				return err
+			}
+			if b, first = rest, first+n; b.Records > 0 && len(leftOut) > 0 && leftOut[0] == first {
+				_, b = b.Cut(1)
+				first, leftOut = first+1, leftOut[1:]
+			}
+			if b.Records == 0 {
+				return nil
+			}
+		}
+	})
+}
+
+// outcome works out which records a trial's mapper had come to, when it failed after so many bytes were fed.
+func (s *search) outcome(t trial, failure *Failure, fed, lastRead int64) (outcome, error) {
+	o := outcome{failure: failure, read: t.from, suspect: t.from}
+	consumed, replayed := fed-failure.UnreadBytes, &countingWriter{Writer: io.Discard}
+	feeder := format.NewFeeder(replayed, nil)
+	err := s.blocks(t, func(b format.Block, first int64) error {
+		_ = feeder.Write(b) // cannot fail
+		start := replayed.bytes - int64(len(b.Data))
+		if start >= consumed {
+			return errStop
+		} else if first < t.from || b.Records == 0 {
+			return nil
+		}
+		through := func(bytes int64) int64 { return first + int64(min(b.RecordsWithin(int(bytes-start-1)), b.Records-1)) }
+		if o.read = through(consumed) + 1; t.step > 0 && first >= t.stepsFrom {
+			o.suspect = first
+		}
+		if start < consumed-lastRead {
+			o.suspect = through(consumed - lastRead)
+		}
+		return nil
+	})
+	if errors.Is(err, errStop) {
+		err = nil
+	}
+	return o, err
+}
+
+// lastLine is where most programs say what went wrong.
+func (f *Failure) lastLine() []byte {
+	text := bytes.TrimSpace(f.StderrTail)
+	return text[bytes.LastIndexByte(text, '\n')+1:]
+}
+
+// resembles reports whether f, which may be nil, differs from another at most in its numbers, such as that of a line.
+func (f *Failure) resembles(other *Failure) bool {
+	text := func(f *Failure) []byte { return bytes.Join(bytes.FieldsFunc(f.lastLine(), unicode.IsDigit), nil) }
+	return f != nil && f.Message == other.Message && bytes.Equal(text(f), text(other))
+}
+
+// repeats reports whether f, which may be nil, is the very same failure as another.
+func (f *Failure) repeats(other *Failure) bool {
+	return f != nil && f.Message == other.Message && bytes.Equal(f.lastLine(), other.lastLine())
+}

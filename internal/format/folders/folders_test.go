@@ -101,8 +101,8 @@ func TestLinesReachTheirFoldersInOrder(t *testing.T) {
 		text := rapid.SampledFrom([]string{"a={1}/b={2}", "{2}/{1}", "{1}{2}"}).Draw(t, "template")
 		separator := rapid.SampledFrom([]string{"\t", "<>"}).Draw(t, "separator")
 		values := rapid.SliceOfN(rapid.StringOfN(rapid.RuneFrom([]rune("ab./_%é")), 0, 9, -1), 1, 40).Draw(t, "values")
-		// The last two fill a run by its number of chunks, and by its bytes.
-		shape := rapid.SampledFrom([][2]int{{0, 1}, {50, 1}, {500, 30}, {runChunks + 5000, 2}, {4, 2 * runBytes}}).Draw(t, "lines and their length")
+		// The last two need several runs.
+		shape := rapid.SampledFrom([][2]int{{0, 1}, {50, 1}, {500, 30}, {50_000, 100}, {4, 2 * runBytes}}).Draw(t, "lines and their length")
 		random := rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "seed"), 0))
 		var header []byte
 		first := ""

@@ -16,10 +16,11 @@ const (
 	// MaxFolders is the most that one job may write. More are nearly always a wrong field, and would swamp a file system.
 	MaxFolders = 100_000
 	// Memory is what a Writer takes with 10,000 folders, and later the unpacking of its bundle.
-	Memory = 6 << 20
+	Memory = 5 << 20
 
-	runBytes  = 2 << 20
-	runChunks = 128 << 10
+	runBytes = 2 << 20
+	// A folder's pages double within these bounds, so that many folders waste little of a run, and a few are written in large pieces.
+	leastPage, mostPage = 64, 16 << 10
 )
 
 // ErrTooMany refuses more than MaxFolders.
@@ -47,73 +48,63 @@ type Writer struct {
 	name    func(label string) (string, error)
 	// Several labels may have one name.
 	byLabel, byName map[string]int32
-	firstLabels     []string // by folder
 
-	*run
+	text    *[runBytes]byte // the run, as pages that each belong to one folder
+	pages   []page
+	free    int32   // where the next page starts
 	chains  []chain // by folder
 	present []int32 // the folders in the run
-	// The folder of the last chunk, and a label of it. Lines that come grouped are spared the lookup.
-	label  string
-	folder int32
 }
 
-// A run is text as it came, in chunks that each belong to one folder.
-type run struct {
-	text   []byte
-	chunks []chunk
-}
+// A page is a stretch of a run's text. next is the following page of its folder.
+type page struct{ start, end, next int32 }
 
-// A chunk ends where the one after it starts. next is the following chunk of its folder.
-type chunk struct{ start, next int32 }
+// A chain is a folder's pages in the run. All are full but the last, whose room lies between at and end.
+type chain struct{ first, last, size, at, end int32 }
 
-// A chain is a folder's chunks in the run. It is empty while its size is zero.
-type chain struct{ first, last, size int32 }
-
-var runs = sync.Pool{New: func() any { return &run{make([]byte, 0, runBytes), make([]chunk, 0, runChunks+1)} }}
+var runs = sync.Pool{New: func() any { return new([runBytes]byte) }}
 
 // NewWriter starts a bundle in which every folder's file begins with header. It asks name once for the folder of each label.
 func NewWriter(w io.Writer, header []byte, name func(label string) (string, error)) *Writer {
 	return &Writer{
 		out: bufio.NewWriterSize(w, 256<<10), index: index{Header: header}, name: name,
-		byLabel: map[string]int32{}, byName: map[string]int32{}, run: runs.Get().(*run),
+		byLabel: map[string]int32{}, byName: map[string]int32{}, text: runs.Get().(*[runBytes]byte),
 	}
 }
 
 // Add appends text to the folder of a label.
-func (w *Writer) Add(label, text []byte) error {
-	for len(text) > 0 {
-		if len(w.chunks) == 0 || string(label) != w.label {
-			if err := w.startChunk(label); err != nil {
-				return err
-			}
-		}
-		n := min(len(text), runBytes-len(w.text))
-		w.text, text = append(w.text, text[:n]...), text[n:]
-		w.chains[w.folder].size += int32(n)
-		if len(w.text) == runBytes || len(w.chunks) == runChunks {
-			if err := w.flush(); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
-func (w *Writer) startChunk(label []byte) (err error) {
+func (w *Writer) Add(label, text []byte) (err error) {
 	folder, known := w.byLabel[string(label)]
 	if !known {
 		if folder, err = w.addLabel(string(label)); err != nil {
 			return err
 		}
 	}
-	c, number := &w.chains[folder], int32(len(w.chunks))
+	for c := &w.chains[folder]; ; {
+		n := copy(w.text[c.at:c.end], text)
+		if c.at, c.size, text = c.at+int32(n), c.size+int32(n), text[n:]; len(text) == 0 {
+			return nil
+		}
+		if err := w.addPage(folder); err != nil {
+			return err
+		}
+	}
+}
+
+func (w *Writer) addPage(folder int32) error {
+	if w.free > runBytes-mostPage {
+		if err := w.flush(); err != nil {
+			return err
+		}
+	}
+	c, number := &w.chains[folder], int32(len(w.pages))
 	if c.size == 0 {
 		c.first, w.present = number, append(w.present, folder)
 	} else {
-		w.chunks[c.last].next = number
+		w.pages[c.last].next = number
 	}
-	c.last, w.chunks = number, append(w.chunks, chunk{start: int32(len(w.text))})
-	w.folder, w.label = folder, w.firstLabels[folder]
+	c.last, c.at, c.end = number, w.free, w.free+min(max(c.size, leastPage), mostPage)
+	w.pages, w.free = append(w.pages, page{start: c.at, end: c.end}), c.end
 	return nil
 }
 
@@ -128,7 +119,7 @@ func (w *Writer) addLabel(label string) (int32, error) {
 	folder, known := w.byName[name]
 	if !known {
 		folder = int32(len(w.chains))
-		w.byName[name], w.chains, w.firstLabels = folder, append(w.chains, chain{}), append(w.firstLabels, label)
+		w.byName[name], w.chains = folder, append(w.chains, chain{})
 		w.index.Folders = append(w.index.Folders, Folder{Name: name, Size: int64(len(w.index.Header))})
 	}
 	w.byLabel[label] = folder
@@ -138,29 +129,27 @@ func (w *Writer) addLabel(label string) (int32, error) {
 // flush writes the run. A bufio.Writer keeps its first error, so only the last call is checked.
 func (w *Writer) flush() error {
 	slices.Sort(w.present)
-	chunks := append(w.chunks, chunk{start: int32(len(w.text))}) //nolint:gocritic // the extra one only marks the end
 	for _, folder := range w.present {
 		c := &w.chains[folder]
 		n, _ := w.out.Write(binary.AppendUvarint(binary.AppendUvarint(w.out.AvailableBuffer(), uint64(folder)), uint64(c.size)))
-		for i := c.first; ; i = chunks[i].next {
-			if _, _ = w.out.Write(w.text[chunks[i].start:chunks[i+1].start]); i == c.last {
-				break
-			}
+		for i := c.first; i != c.last; i = w.pages[i].next {
+			_, _ = w.out.Write(w.text[w.pages[i].start:w.pages[i].end])
 		}
+		_, _ = w.out.Write(w.text[w.pages[c.last].start:c.at])
 		w.written += int64(n) + int64(c.size)
 		w.index.Folders[folder].Size += int64(c.size)
-		c.size = 0
+		*c = chain{}
 	}
 	w.index.RunEnds = append(w.index.RunEnds, w.written)
-	w.text, w.chunks, w.present = w.text[:0], w.chunks[:0], w.present[:0]
+	w.free, w.pages, w.present = 0, w.pages[:0], w.present[:0]
 	return w.out.Flush()
 }
 
 // Close completes the bundle. It must be called once, and does not close the underlying writer.
 func (w *Writer) Close() error {
 	err := w.flush()
-	runs.Put(w.run)
-	w.run = nil
+	runs.Put(w.text)
+	w.text = nil
 	var end bytes.Buffer
 	if err = cmp.Or(err, gob.NewEncoder(&end).Encode(w.index)); err != nil {
 		return err

@@ -14,7 +14,7 @@ import (
 // A Codec names a compression format. The empty one leaves data as it is.
 type Codec string
 
-// The supported codecs. XZ and LZOP are only read: they have no class, and must not be asked to encode.
+// The supported codecs. XZ and LZOP have no class, and must not be asked to encode; only NewFileWriter writes XZ.
 const (
 	Gzip    Codec = "gzip"
 	Deflate Codec = "deflate"

@@ -13,8 +13,12 @@ func (c Codec) NewWriter(w io.Writer) io.WriteCloser {
 	if c == "" {
 		return plainWriter{w}
 	}
-	z := &writer{w: w, spec: &specs[c.index()], envelope: newEnvelope(c)}
-	z.pipeline.BlockMemory = c.EncodeMemory(z.spec.blockBytes)
+	return newWriter(w, &specs[c.index()])
+}
+
+func newWriter(w io.Writer, s *spec) *writer {
+	z := &writer{w: w, spec: s, envelope: newEnvelope(s.codec)}
+	z.pipeline.BlockMemory = s.codec.EncodeMemory(s.blockBytes)
 	z.filling = z.newBlock()
 	return z
 }

@@ -177,11 +177,12 @@ func (s *settings) compressByName(j *Job) {
 	out := &j.OutputFormat
 	named, rest := codec.Unpacked(j.Output)
 	extension := strings.ToLower(path.Ext(j.Output))
-	_, writable := codec.ByClass(named.Class())
 	asked := s.isGiven(compress) && (named == "" || out.Codec == "" || s.isGiven(compressCodec))
 	switch {
-	case named != "" && !writable, strings.EqualFold(path.Ext(rest), ".tar"), slices.Contains([]string{".bgz", ".bgzf", ".zip", ".7z", ".br", ".lzma"}, extension):
-		s.fail("-outfile %s: gostream cannot write that format; it compresses to .gz, .zst, .bz2, .lz4, .snappy and .deflate", j.Output)
+	case named == codec.LZOP, strings.EqualFold(path.Ext(rest), ".tar"), slices.Contains([]string{".bgz", ".bgzf", ".zip", ".7z", ".br", ".lzma"}, extension):
+		s.fail("-outfile %s: gostream cannot write that format; it compresses to .gz, .zst, .bz2, .xz, .lz4, .snappy and .deflate", j.Output)
+	case strings.HasSuffix(j.Output, "/"):
+		s.fail("-outfile %s: this names a folder; add a file's name, or give -output", j.Output)
 	case out.Kind == format.OutputSequenceFile && named != "":
 		s.fail("-outfile %s: a SequenceFile is compressed within; take %s off the name, and give -compress", j.Output, extension)
 	case out.Kind == format.OutputSequenceFile:

@@ -1,6 +1,7 @@
 """Tests gostream.run against the real binary."""
 
 import io
+import json
 import os
 import pickle
 import pty
@@ -84,6 +85,17 @@ class RunTest(unittest.TestCase):
         env = {**os.environ, "WORD": "given"}
         gostream.run(input="../in", output="out", mapper="printenv WORD", cwd="other", env=env)
         self.assertEqual(Path("other/out/part-00000").read_text(), "given\t\n")
+
+    def test_the_callers_own_reports_are_written(self) -> None:
+        report = gostream.run(input="in", output="out", mapper="cat", report=["run.html", "run.json"])
+        self.assertEqual(report, json.loads(Path("run.json").read_text()))
+        self.assertIn("Timeline", Path("run.html").read_text())
+
+    def test_try_suggests_a_command_that_outlives_the_call(self) -> None:
+        self.assertEqual(gostream.run(input="in", output="out", mapper="cat", reducer=":sum", try_=True), {})
+        printed = self.stdout.getvalue() + self.stderr.getvalue()
+        self.assertIn("-input in", printed)
+        self.assertNotIn("-report", printed)
 
     def test_a_failed_program(self) -> None:
         Path("map.py").write_text("raise KeyError('user')\n")

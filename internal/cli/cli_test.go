@@ -100,7 +100,7 @@ func TestMapOnlyJobMayHaveAnEmptyReducer(t *testing.T) {
 
 func TestFeedKeepsTheReport(t *testing.T) {
 	p := mustPlan(t, "-input in -output out -report r.json -feed 2/mapper:3")
-	equal(t, []any{p.feed, p.report}, []any{"2/mapper:3", ""})
+	equal(t, []any{p.feed, len(p.reports)}, []any{"2/mapper:3", 0})
 }
 
 func TestMistakes(t *testing.T) {

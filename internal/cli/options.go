@@ -101,7 +101,7 @@ func sections() []section {
 		}},
 		{"Seeing what happens", []option{
 			{name: "quiet", help: "hides progress, counters and repairs, but no warning", traits: everyStep},
-			{name: "report", value: "FILE", help: "writes an account of the job as .html or .json", traits: everyStep | isPath},
+			{name: "report", value: "FILE", help: "writes an account of the job as .html or .json", traits: repeats | everyStep | isPath},
 			{name: "try", help: "runs on a sample, writes nothing, and checks -spread", traits: everyStep},
 			{name: "bisect", help: "after a failure, finds the input line or key at fault", traits: everyStep},
 			{name: "feed", value: "[STEP/]ROLE:N", help: "prints a task's input (mapper:3) or output (mapper:3:run)", traits: everyStep | rare},

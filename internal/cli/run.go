@@ -45,17 +45,17 @@ func (in *invocation) runJob(args []string) int {
 	}
 	s, err := splitSteps(options, uses, in.site.AsHadoop).settings(in.site)
 	if trying {
-		s.try, s.program, s.report = args, program, ""
+		s.try, s.program, s.reports = args, program, nil
 	}
 	s.options.Workflow.Stores.Embedded = in.embedded
-	if s.report != "" {
-		if err := cmp.Or(spareInputs(s.report, uses, s.options.Workflow), report.Check(s.report)); err != nil {
+	for _, path := range s.reports {
+		if err := cmp.Or(spareInputs(path, uses, s.options.Workflow), report.Check(path)); err != nil {
 			return in.refuseJob(err)
 		}
 	}
 	if err != nil {
 		now := time.Now()
-		in.writeReport(s.report, status.Summary{State: status.Failed, Started: now, Ended: now, Error: in.mask(err.Error())})
+		in.writeReports(s.reports, status.Summary{State: status.Failed, Started: now, Ended: now, Error: in.mask(err.Error())})
 		return in.refuseJob(err)
 	}
 	return in.execute(s)
@@ -118,7 +118,7 @@ func (in *invocation) execute(s settings) int {
 	} else {
 		display.Finish(summary)
 	}
-	if !in.writeReport(s.report, summary) && err == nil {
+	if !in.writeReports(s.reports, summary) && err == nil {
 		return exitFailure
 	}
 	return exitCode(ctx, err)
@@ -161,15 +161,15 @@ func (in *invocation) redactor(w job.Workflow) redact.Redactor {
 	})
 }
 
-func (in *invocation) writeReport(path string, summary status.Summary) (ok bool) {
-	if path == "" {
-		return true
+func (in *invocation) writeReports(paths []string, summary status.Summary) (ok bool) {
+	ok = true
+	for _, path := range paths {
+		if err := report.Write(path, summary); err != nil {
+			in.fail(exitFailure, "the job %s, but its report is missing: %v", summary.State, err)
+			ok = false
+		}
 	}
-	err := report.Write(path, summary)
-	if err != nil {
-		in.fail(exitFailure, "the job %s, but its report is missing: %v", summary.State, err)
-	}
-	return err == nil
+	return ok
 }
 
 func exitCode(ctx context.Context, err error) int {

@@ -20,7 +20,7 @@ type settings struct {
 	bisect   bool
 	feed     string
 	quiet    bool
-	report   string
+	reports  []string
 	executor string
 	nodes    int
 	slurm    string
@@ -30,7 +30,7 @@ type settings struct {
 	try, program []string
 }
 
-// settings fills in quiet and report even when it fails, so that the failure can be told as was asked.
+// settings fills in quiet and reports even when it fails, so that the failure can be told as was asked.
 func (c *commandLine) settings(site job.Site) (settings, error) {
 	v, err := c.table.parse(c.shared)
 	if err != nil {
@@ -43,12 +43,12 @@ func (c *commandLine) settings(site job.Site) (settings, error) {
 			Overwrite: v.Bool("overwrite"), RereadsInput: v.Bool("bisect"), Checkpoint: v.first("checkpoint"), ClusterRules: site.AsHadoop,
 		},
 		bisect: v.Bool("bisect"), feed: v.first("feed"),
-		quiet: v.Bool("quiet"), report: v.first("report"),
+		quiet: v.Bool("quiet"), reports: v.all("report"),
 		executor: own.choice("executor"), nodes: own.count("nodes"), slurm: v.first("slurm"),
 	}
 	if s.feed != "" {
 		// This repeats a failed job's command line, whose report must stay.
-		s.quiet, s.report = true, ""
+		s.quiet, s.reports = true, nil
 	}
 	s.options.Details, s.options.OnCluster = v.first("report") != "", s.executor != "" && s.executor != "local"
 	s.options.NoSharedDisk = s.executor == "kubernetes"

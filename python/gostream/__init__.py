@@ -56,7 +56,9 @@ def run(
     words = [word for argument in (*arguments, options) for word in _words(argument)]
     with tempfile.TemporaryDirectory(prefix="gostream-") as folder:
         path = Path(folder, "report.json")
-        returncode, tail = _execute([_binary(), "-report", str(path), *words], cwd, env)
+        # -try writes no report, and the command that it suggests would name this one, whose folder is gone by then.
+        own = [] if {"-try", "--try"} & set(words) else ["-report", str(path)]
+        returncode, tail = _execute([_binary(), *own, *words], cwd, env)
         report: dict[str, Any] = json.loads(path.read_bytes()) if path.exists() else {}
     if returncode != 0:
         # The command line stays out of the message, since it may hold secrets.

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"gostream/internal/record"
+	"gostream/pipes"
 	"gostream/sort"
 )
 
@@ -54,14 +55,16 @@ func (p *Probe) onStart(role Role) func(time.Duration, func() time.Duration) {
 
 // watchLines returns a mapper's standard input. p may be nil.
 func (p *Probe) watchLines(role Role, stdin io.Writer) io.Writer {
-	if p == nil || role != Mapper {
+	lookahead, isPipe := stdin.(pipes.Lookahead)
+	if p == nil || role != Mapper || !isPipe {
 		return stdin
 	}
-	return &lineWatcher{Writer: stdin, probe: p}
+	return &lineWatcher{Writer: stdin, Lookahead: lookahead, probe: p}
 }
 
 type lineWatcher struct {
 	io.Writer
+	pipes.Lookahead
 	probe     *Probe
 	lineEnded bool
 }

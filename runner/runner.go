@@ -52,6 +52,7 @@ func (r *Runner) Progress() status.Progress {
 // Run returns when the output is committed, or when nothing of it is left.
 func (r *Runner) Run(ctx context.Context) (status.Summary, error) {
 	summary := status.Summary{Started: r.plan.Started, Executor: "local", Output: r.plan.Output}
+	summary.OutputIsFile = r.plan.Steps[len(r.plan.Steps)-1].Shared.Job.OutputIsFile
 	if r.config.Cluster != nil {
 		summary.Executor = r.config.Cluster.Name()
 	}

@@ -84,8 +84,9 @@ func (p *Plan) cutInputs(ctx context.Context) error {
 			if b.Inputs == nil {
 				continue
 			}
-			in, warning := &p.inputs[step][i], ""
-			if in.files, warning = b.Input.SkipOtherNames(in.files); warning != "" {
+			in := &p.inputs[step][i]
+			files, warning := b.Input.SkipOtherNames(in.files)
+			if in.files = files; warning != "" {
 				p.Options.Observer.Warn(warning)
 			}
 			if p.Options.Uncut {

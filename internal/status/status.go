@@ -78,6 +78,7 @@ type Summary struct {
 	Started, Ended time.Time
 	Executor       string
 	Output         string // as a URL, or "-"
+	OutputIsFile   bool
 	Steps          []Step
 	// Notes tell of changed records, left-over files and reused tasks, a line each.
 	Notes []string

@@ -29,7 +29,9 @@ func (d *Display) Finish(s status.Summary) {
 func (d *Display) succeeded(s status.Summary, steps []status.Step) string {
 	text := d.counters(steps)
 	text += d.entry(info, jobLogger, "Job "+steps[len(steps)-1].JobID+" completed successfully")
-	if s.Output != "-" {
+	if s.OutputIsFile {
+		text += d.entry(info, streamLogger, "Output file: "+Inert(s.Output))
+	} else if s.Output != "-" {
 		text += d.entry(info, streamLogger, "Output directory: "+Inert(s.Output))
 	}
 	return text + d.remark(info, totals(s, steps)) + d.notes(s) + d.advice(s)

@@ -28,6 +28,7 @@ type page struct {
 	Title                 string
 	Tasks                 int64
 	RecordsIn, RecordsOut int64
+	FilesOut              int64 // that tasks left
 	Head                  outputView
 	StepViews             []stepView
 }
@@ -50,6 +51,9 @@ func writeHTML(w io.Writer, s status.Summary) error {
 	}
 	p := page{Summary: s, Style: template.CSS(pageStyle), Title: "Streaming job", Head: newOutputView(s.OutputHead)}
 	p.RecordsIn, p.RecordsOut = progress.Records(s.Steps)
+	for _, step := range s.Steps {
+		p.FilesOut += int64(step.Files)
+	}
 	if len(s.Steps) > 0 && s.Steps[0].Name != "" {
 		p.Title = s.Steps[0].Name
 	}

@@ -46,7 +46,13 @@ func TestDividedStretchesAdjoinAndAreAlike(t *testing.T) {
 // feedSlowly claims 100 bytes a second, and calls after with the seconds that have passed. It returns the stretch's cuts.
 func feedSlowly(t *testing.T, s Spec, after func(*tracker, int)) (cuts []Position) {
 	synctest.Test(t, func(*testing.T) {
-		tracker := newTracker(s, &Live{Cut: func(at Position) { cuts = append(cuts, at) }})
+		var tracker *tracker
+		tracker = newTracker(s, &Live{Cut: func(at Position) {
+			// The scheduler asks for progress before it gets round to a cut.
+			if done, total := tracker.progress(); total-done < at.Offset {
+				cuts = append(cuts, at)
+			}
+		}})
 		for at, second := (Position{}), 1; tracker.claim(at, 1, func(int64) int { return 100 }); at.Offset, second = at.Offset+100, second+1 {
 			time.Sleep(time.Second)
 			if after(tracker, second); at.Offset+100 >= s.Split.Length() {

@@ -15,17 +15,19 @@ const speedWindow = 250 * time.Millisecond
 // A tracker knows how far a running stretch has been fed, so that its end can be moved
 // to any position that the feed has not reached. It is safe for concurrent use.
 type tracker struct {
-	live  *Live
-	began time.Time
+	live       *Live
+	began      time.Time
+	announcing sync.Mutex
 
-	mu      sync.Mutex
-	spec    Spec     // with the end as it is now
-	fed     Position // all records up to here belong to this attempt
-	bytes   int64    // of those, with the cost of their pieces
-	ratio   float64  // of decoded to stored bytes, so far
-	reading time.Time
-	startUp time.Duration // until the mapper read its first record, at reading
-	samples [2]speedSample
+	mu          sync.Mutex
+	spec        Spec     // with the end as it is now
+	fed         Position // all records up to here belong to this attempt
+	bytes       int64    // of those, with the cost of their pieces
+	ratio       float64  // of decoded to stored bytes, so far
+	reading     time.Time
+	startUp     time.Duration // until the mapper read its first record, at reading
+	samples     [2]speedSample
+	unannounced []Position
 }
 
 type speedSample struct {
@@ -55,6 +57,7 @@ func (t *tracker) current() Spec {
 // take with the bytes from there to the stretch's end, and counts those that take has chosen.
 // It reports false if the position is not within the stretch.
 func (t *tracker) claim(at Position, ratio float64, take func(room int64) (bytes int)) bool {
+	defer t.announceCuts()
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	now := time.Now()
@@ -93,6 +96,7 @@ func (t *tracker) finish() {
 
 // stopAt gives away all from a position that the feed has just reached.
 func (t *tracker) stopAt(at Position) {
+	defer t.announceCuts()
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.cutAt(at)
@@ -111,6 +115,7 @@ func (t *tracker) shorten() {
 
 // share gives away so much of the remainder that a new mapper would end together with this one, if that saves time.
 func (t *tracker) share() {
+	defer t.announceCuts()
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.reading.IsZero() || t.fed.Compare(t.spec.Stretch.To) >= 0 {
@@ -127,6 +132,19 @@ func (t *tracker) share() {
 func (t *tracker) cutAt(at Position) {
 	if t.spec.Stretch.Holds(at) && at.Compare(t.fed) >= 0 {
 		t.spec, _ = t.spec.Cut(at)
+		t.unannounced = append(t.unannounced, at)
+	}
+}
+
+// announceCuts tells of the cuts in order. It must not hold mu meanwhile, since whoever listens also asks for progress.
+func (t *tracker) announceCuts() {
+	t.announcing.Lock()
+	defer t.announcing.Unlock()
+	t.mu.Lock()
+	cuts := t.unannounced
+	t.unannounced = nil
+	t.mu.Unlock()
+	for _, at := range cuts {
 		t.live.Cut(at)
 	}
 }

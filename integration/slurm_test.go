@@ -244,6 +244,7 @@ func TestSlurmWorkDirInRemoteStore(t *testing.T) {
 			}
 			l.wantLocalBytes(job)
 			l.start([]string{"sh", "-c", "cat in/* | gostream -input - -output - -mapper cat -reducer 'wc -l'"}).want(0, "36000\n")
+			l.start([]string{"sh", "-c", `gostream -input in -output keyed -folders 'k={1}' -mapper "sed 's/^/a\t/'" && wc -l keyed/k=a/*`}).want(0, "36000 keyed/k=a/part-00000")
 			l.start([]string{"sh", "-c", "! gostream fs -ls -R " + server.URL + "/ | grep ^-"}).want(0)
 			l.awaitEmptyQueue()
 			l.wantEmpty(l.temp)

@@ -93,7 +93,8 @@ func (l *partList) writeManifest(ctx context.Context, stores *store.Stores, dir 
 		for _, folder := range folders {
 			for _, base := range slices.SortedFunc(slices.Values(bases[folder]), func(a, b baseName) int { return cmp.Compare(a.Value(), b.Value()) }) {
 				name := path.Join(folder, base.Value())
-				if !(folder == "." && standardName().MatchString(name)) && !strings.HasPrefix(name, FilesName+"/") && !yield(name) {
+				known := folder == "." && standardName().MatchString(name) || strings.HasPrefix(name, FilesName+"/")
+				if !known && !yield(name) {
 					return
 				}
 			}

@@ -74,7 +74,7 @@ func (e *encoder) start() {
 func (e *encoder) Write(b *record.Batch) error {
 	e.start()
 	verbatim := e.key.convert == nil && e.value.convert == nil
-	if verbatim && b.IsLines(e.separator) && !(e.bareKeys && slices.ContainsFunc(b.Spans, e.isBare)) {
+	if verbatim && b.IsLines(e.separator) && (!e.bareKeys || !slices.ContainsFunc(b.Spans, e.isBare)) {
 		e.put(field{}, b.Data)
 		e.flushIfFull()
 		return e.err

@@ -102,9 +102,10 @@ func (s *settings) compression(out *format.Output) {
 
 // compressOption sets the two properties that -compress stands for.
 func (s *settings) compressOption(name string) {
-	if name == "" {
+	switch name {
+	case "":
 		return
-	} else if name == "none" {
+	case "none":
 		s.override(compress, "-compress", "false")
 		return
 	}

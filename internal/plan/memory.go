@@ -3,6 +3,7 @@ package plan
 import (
 	"context"
 	"fmt"
+	"runtime/debug"
 	"slices"
 	"unsafe"
 
@@ -11,6 +12,9 @@ import (
 	"gostream/internal/store"
 	"gostream/internal/task"
 )
+
+// manyFiles is where a listing takes over 10 MB, and so is worth two collections.
+const manyFiles = 50_000
 
 // shareMemory cuts the user's files into splits, and divides what those leave of the memory.
 func (p *Plan) shareMemory(ctx context.Context, files []store.Info) error {
@@ -28,6 +32,11 @@ func (p *Plan) shareMemory(ctx context.Context, files []store.Info) error {
 
 	p.Budget = task.NewBudget(r)
 	p.Budget.LimitCodecs() // finding the cuts may take a decoder
+	if len(files) >= manyFiles {
+		// The collector would let the heap grow to twice the listing and the splits together.
+		debug.FreeOSMemory()       // what listing left behind
+		defer debug.FreeOSMemory() // the listing itself
+	}
 	if err := p.cutInputs(ctx); err != nil {
 		return err
 	}

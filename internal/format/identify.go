@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"path"
+	"slices"
 	"strings"
 
 	"gostream/internal/codec"
@@ -24,8 +25,20 @@ var kindsByExtension = map[string]RecordKind{
 // sharedExtensions also name other text, Persian and WebAssembly, which does not start with this mark.
 var sharedExtensions = map[string]string{".fa": ">", ".wat": "WARC/"}
 
-func namedKind(name string, head []byte) RecordKind {
+// kindExtension returns a name's extension, past the numbers that rotation and
+// downloads add and past any spelling of a codec: ".csv" for a.csv.gz.1 and a.csv.zstd.
+func kindExtension(name string) string {
 	extension := path.Ext(name)
+	named, _ := codec.Unpacked(name)
+	isNumber := len(extension) > 1 && strings.Trim(extension[1:], "0123456789") == ""
+	if isNumber || named != "" || slices.Contains([]string{".gzip", ".bzip2", ".zstd", ".lzop", ".sz", ".bgzf"}, extension) {
+		return kindExtension(strings.TrimSuffix(name, extension))
+	}
+	return extension
+}
+
+func namedKind(name string, head []byte) RecordKind {
+	extension := kindExtension(name)
 	if !bytes.HasPrefix(bytes.TrimLeft(head, "\ufeff\r\n"), []byte(sharedExtensions[extension])) {
 		return ""
 	}

@@ -249,6 +249,16 @@ func TestNamesThatMislead(t *testing.T) {
 	f.wantTasks(t, Input{}, linesOnly, "module.wat", "(a\n b)\n")
 }
 
+func TestKindShowsThroughLaterExtensions(t *testing.T) {
+	for name, want := range map[string]RecordKind{
+		"a.csv.1": "csv", "a.csv.gz.20240101": "csv", "a.tsv.zstd": "tsv", "a.fq.sz": "fastq", "a.csv.log": "", "a.1": "", ".gz": "",
+	} {
+		if got := namedKind(name, nil); got != want {
+			t.Errorf("%s is %q, want %q", name, got, want)
+		}
+	}
+}
+
 func TestSeparators(t *testing.T) {
 	for head, want := range map[string]string{
 		"a title\nid;price\n1;2,5\n2;3\n":                   ";",

@@ -35,7 +35,7 @@ func signatures() []signature {
 		{"fits", both(at(0, "SIMPLE  =                    T"), at(80, "BITPIX  =")), binary("a FITS image")},
 		{"warc", at(0, "WARC/1.0\r\n", "WARC/1.1\r\n", "WARC/0.17\r\n", "WARC/0.18\r\n"), Type{Name: "a WARC file", Records: "warc"}},
 		{"vcf", at(0, "##fileformat=VCF"), Type{Name: "a VCF file", Records: "vcf"}},
-		{"sam", at(0, "@HD\tVN:", "@HD\tSO:", "@SQ\tSN:"), Type{Name: "a SAM file", Records: "sam"}},
+		{"sam", at(0, "@HD\tVN:", "@HD\tSO:", "@SQ\tSN:", "@RG\tID:", "@PG\tID:"), Type{Name: "a SAM file", Records: "sam"}},
 		{"fastq", isFASTQ, Type{Name: "a FASTQ file", Records: "fastq"}},
 		{"fasta", isFASTA, Type{Name: "a FASTA file", Records: "fasta"}},
 
@@ -126,7 +126,13 @@ func afterSequenceLine(head []byte, mark byte) (rest []byte, ok bool) {
 	_, rest, _ = bytes.Cut(head, []byte("\n"))
 	line, rest, _ := bytes.Cut(rest, []byte("\n"))
 	line = bytes.TrimSuffix(line, []byte("\r"))
-	return rest, len(line) > 0 && len(bytes.TrimLeft(line, "ABCDEFGHIJKLMNOPQRSTUVWXYZacgtun*-.")) == 0
+	// A short line in lower case may be a word, unless it has only the common bases.
+	const longestWord = 30
+	letters := "ABCDEFGHIJKLMNOPQRSTUVWXYZ*-.acgtun"
+	if len(line) > longestWord {
+		letters = "ABCDEFGHIJKLMNOPQRSTUVWXYZ*-.abcdefghijklmnopqrstuvwxyz"
+	}
+	return rest, len(line) > 0 && len(bytes.TrimLeft(line, letters)) == 0
 }
 
 // isText accepts any encoding of single bytes, and the control characters that

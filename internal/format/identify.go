@@ -31,7 +31,7 @@ func kindExtension(name string) string {
 	extension := path.Ext(name)
 	named, _ := codec.Unpacked(name)
 	isNumber := len(extension) > 1 && strings.Trim(extension[1:], "0123456789") == ""
-	if isNumber || named != "" || slices.Contains([]string{".gzip", ".bzip2", ".zstd", ".lzop", ".sz", ".bgzf"}, extension) {
+	if isNumber || named != "" || slices.Contains([]string{".bzip2", ".lzop", ".sz"}, extension) {
 		return kindExtension(strings.TrimSuffix(name, extension))
 	}
 	return extension

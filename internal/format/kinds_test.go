@@ -207,16 +207,21 @@ func TestLongQuotedField(t *testing.T) {
 	plain := strings.Repeat("1,a row without quotes\n", 250_000)
 	before, row := plain[:23*5000], "2,\""+plain+"\"\n"
 	content := before + row + plain
-	f.write(t, "long.csv", content)
-	for _, size := range []int64{1_000_000, 3_000_000, 4 << 20} {
-		in := Input{CutHeaded: true, BlockSize: size}
-		splits := inInputOrder(f.plan(t, in, "long.csv"))
+	for i, size := range []int64{1_000_000, 3_000_000, 4 << 20} {
+		in, name := Input{CutHeaded: true, BlockSize: size}, fmt.Sprint(i, "long.csv")
+		f.write(t, name, content)
+		splits := inInputOrder(f.plan(t, in, name))
+		// A task finds the same rows whether or not those before it have run.
+		second, err := f.feed(in, splits[1], linesOnly, nil)
 		fed, _ := f.tasks(t, in, splits, linesOnly)
+		if err != nil || second != fed[1] {
+			t.Errorf("at size %d the second task has %d bytes alone, and %d after the first: %v", size, len(second), len(fed[1]), err)
+		}
 		if !strings.HasPrefix(fed[0], before+row) || strings.Join(fed, "") != content || fed[len(fed)-1] == "" {
 			t.Errorf("at size %d the first of %d tasks has %d bytes, and the field ends at %d", size, len(fed), len(fed[0]), len(before+row))
 		}
 		in.MaxRecord = 1 << 20
-		_, err := f.feed(in, splits[0], linesOnly, nil)
+		_, err = f.feed(in, splits[0], linesOnly, nil)
 		wantError(t, err, "long.csv", "a quoted field: a record is longer")
 	}
 }

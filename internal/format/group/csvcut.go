@@ -2,23 +2,17 @@ package group
 
 import (
 	"bufio"
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
-	"sync"
 
 	"gostream/internal/format/scan"
 	"gostream/internal/record"
 )
 
-const (
-	// nearReach and farReach are the bytes before an offset that are followed
-	// to learn whether it is inside quotes. The first settles it in most files.
-	nearReach, farReach = 64 << 10, 2 << 20
-	// quoteBlockBytes is what one request reads in the search for a distant quote.
-	quoteBlockBytes = 4 << 20
-)
+// nearReach and farReach are the bytes before an offset that are followed
+// to learn whether it is inside quotes. The first settles it in most files.
+const nearReach, farReach = 64 << 10, 2 << 20
 
 // firstRow returns the start of the first row from the scanner's line on.
 //
@@ -90,73 +84,6 @@ func (f File) quotesAt(offset, reach int64) (q *quotes, known bool, err error) {
 	other.inside = from > 0
 	_, err = before.WriteTo(io.MultiWriter(q, &other))
 	return q, q.inside == other.inside, err
-}
-
-// A quoteBlock is what the tasks of this process know of one aligned block of a
-// file. It keeps a CSV without quotes from being searched more than once.
-type quoteBlock struct {
-	mu        sync.Mutex
-	searched  int64 // the bytes from its start
-	lastQuote int64 // among those
-}
-
-type quoteBlockKey struct {
-	file  string
-	start int64
-}
-
-var quoteBlocks sync.Map
-
-// lastQuote returns the offset of the last quote before an offset. It may be noQuote if there is none from floor on.
-func (f File) lastQuote(offset, floor int64) (int64, error) {
-	for offset > max(0, floor) {
-		start := (offset - 1) / quoteBlockBytes * quoteBlockBytes
-		if last, err := f.lastQuoteInBlock(start, offset); err != nil || last != noQuote {
-			return last, err
-		}
-		offset = start
-	}
-	return noQuote, nil
-}
-
-func (f File) lastQuoteInBlock(start, end int64) (int64, error) {
-	entry, _ := quoteBlocks.LoadOrStore(quoteBlockKey{f.ID, start}, &quoteBlock{lastQuote: noQuote})
-	b := entry.(*quoteBlock)
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	if from := start + b.searched; from < end {
-		last, err := f.searchQuotes(from, end)
-		if err != nil {
-			return 0, err
-		}
-		b.searched, b.lastQuote = end-start, max(b.lastQuote, last)
-	}
-	if b.lastQuote >= end {
-		return f.searchQuotes(start, end)
-	}
-	return b.lastQuote, nil
-}
-
-// searchQuotes returns the offset of the last quote in [from, to), or noQuote.
-func (f File) searchQuotes(from, to int64) (last int64, err error) {
-	stream, err := f.Open(from)
-	if err != nil {
-		return 0, err
-	}
-	defer stream.Close()
-	last = noQuote
-	for buffer := make([]byte, nearReach); from < to; {
-		data := buffer[:min(int64(len(buffer)), to-from)]
-		if _, err := io.ReadFull(stream, data); err != nil {
-			return 0, err
-		}
-		// Only the forward search uses vector instructions.
-		if bytes.IndexByte(data, '"') >= 0 {
-			last = from + int64(bytes.LastIndexByte(data, '"'))
-		}
-		from += int64(len(data))
-	}
-	return last, nil
 }
 
 // checkStray is called for a field that is still open after Limit bytes. Its

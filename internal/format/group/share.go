@@ -39,6 +39,9 @@ func (f File) Share(start, end int64) (share Share, err error) {
 // Read returns the share's bytes, given those of the file from its From on.
 // Its last record is looked for only once the split's end has been reached, so no task waits for that to start.
 func (s Share) Read(content io.Reader) io.Reader {
+	if s.file.Kind == CSV {
+		content = io.TeeReader(content, &quoteRecorder{s.file, s.From})
+	}
 	return io.MultiReader(io.LimitReader(content, s.end-s.From), &overhang{share: s, content: content})
 }
 

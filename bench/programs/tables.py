@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
-"""Writes Parquet and Avro for the benchmark, and converts them to JSON lines as gostream's rivals.
+"""Writes Parquet, Avro and Snappy for the benchmark, and converts tables to JSON lines as gostream's rivals.
 
     gen visits 10 1 | tables.py make-parquet|make-avro FILE
+    tables.py make-snappy FILE < LINES
     tables.py duckdb|pyarrow|fastavro FILE LINES
     tables.py query SQL FOLDER LINES
 
@@ -51,6 +52,13 @@ def make_avro(path: str) -> None:
         fastavro.writer(file, schema, rows_of(visits().to_batches(10_000)), codec="snappy")
 
 
+def make_snappy(path: str) -> None:
+    import cramjam
+
+    with open(path, "wb") as file:
+        file.write(cramjam.snappy.compress(sys.stdin.buffer.read()))
+
+
 def rows_of(batches: Iterable[Any]) -> Iterable[Any]:
     return (row for batch in batches for row in batch.to_pylist())
 
@@ -92,6 +100,7 @@ def with_fastavro(path: str, lines: str) -> None:
 COMMANDS: dict[str, Any] = {
     "make-parquet": make_parquet,
     "make-avro": make_avro,
+    "make-snappy": make_snappy,
     "duckdb": with_duckdb,
     "query": query,
     "pyarrow": with_pyarrow,

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -11,7 +12,6 @@ import (
 	"al.essio.dev/pkg/shellescape"
 
 	"gostream/internal/diagnose"
-	"gostream/internal/job"
 	"gostream/internal/secret"
 	"gostream/internal/status"
 	"gostream/internal/ui/progress"
@@ -49,7 +49,7 @@ func (in *invocation) try(ctx context.Context, s settings, display *progress.Dis
 			head = progress.InertLines(head) + "\n"
 		}
 		fmt.Fprint(in.stdout, head)
-		words := allOptions().commandAfterTry(s.try, s.options.Workflow.Steps[0].Spread, found)
+		words := allOptions().commandAfterTry(s.try, found)
 		command := shellescape.QuoteCommand(redactor().Words(slices.Concat(s.program, words)))
 		if strings.Contains(command, secret.Hidden) {
 			display.Warn("in the command below, put your secrets back in place of " + secret.Hidden)
@@ -65,25 +65,30 @@ func (in *invocation) try(ctx context.Context, s settings, display *progress.Dis
 
 // commandAfterTry returns the options for the full run. It spreads the sides that gave the same
 // result, and those that the user has vouched for unless they gave a different one.
-func (t table) commandAfterTry(args []string, given job.Spread, found *status.Trial) (words []string) {
+func (t table) commandAfterTry(args []string, found *status.Trial) (words []string) {
+	var given string
 	for len(args) > 0 {
 		uses, rest, _ := t.take(args) // they have been scanned
-		if name := uses[0].name; name != "try" && name != "spread" {
+		if name := uses[0].name; name == "spread" {
+			given = cmp.Or(given, uses[0].given)
+		} else if name != "try" {
 			words = append(words, args[:len(args)-len(rest)]...)
 		}
 		args = rest
 	}
-	spreads := func(v status.Verdict, given bool) bool {
-		return v.Answer == status.Same || given && v.Answer != status.Different
+	inherited := os.Getenv("GOSTREAM_SPREAD")
+	given = cmp.Or(given, inherited)
+	spreads := func(v status.Verdict, side string) bool {
+		return v.Answer == status.Same || (given == side || given == "all") && v.Answer != status.Different
 	}
-	switch maps, reduces := spreads(found.Map, given.Map), spreads(found.Reduce, given.Reduce); {
+	switch maps, reduces := spreads(found.Map, "map"), spreads(found.Reduce, "reduce"); {
 	case maps && reduces:
 		return append(words, "-spread", "all")
 	case maps:
 		return append(words, "-spread", "map")
 	case reduces:
 		return append(words, "-spread", "reduce")
-	case os.Getenv("GOSTREAM_SPREAD") != "":
+	case inherited != "":
 		return append(words, "-spread", "none")
 	}
 	return words

@@ -23,6 +23,8 @@ const (
 	startWork = time.Second
 	// No more than mostProcesses, and if possible no fewer than leastProcesses, share one pass.
 	leastProcesses, mostProcesses = 3, 32
+	// twoMoreRecords is how much longer than on one record a program may take on three, or it gets just that one.
+	twoMoreRecords = 4 * time.Second
 	// pilotTime is how long the search for the sample's size goes on.
 	pilotTime = 4 * time.Second
 )
@@ -39,7 +41,7 @@ type pace struct {
 // Failures do not count here: a program may fail on so little input, and not on the sample.
 func (p *program) measure(ctx context.Context, longest portion) {
 	began, slots := time.Now(), p.trial.plan.Budget.Tasks
-	one, last := p.runFirstTwo(ctx, longest)
+	one, last := p.runPair(ctx, longest, min(3, longest.size()), twoMoreRecords)
 	least := one.took // of a run on one record
 	p.pace = pace{start: least, records: 1, processes: min(max(int(startWork*time.Duration(slots)/(least+1)), leastProcesses), mostProcesses)}
 	if last.took == 0 || one.cutOff {
@@ -53,14 +55,13 @@ func (p *program) measure(ctx context.Context, longest portion) {
 		work, further := last.took-least, time.Duration(max(n-1, 1))
 		p.pace.perRecord = work / further
 		p.pace.start = max(least-p.pace.perRecord, 0)
-		budget := max(mapWork, p.pace.start/2)
-		if p.role == task.Reducer {
-			budget = max(budget, reduceWork)
-		}
+		budget := p.budget()
 		// The time of a record may hide in how much one start differs from the next.
 		atMost := (work+least/50+time.Millisecond)/further + 1
 		fit := min(int(budget/atMost), most, n*maxOutputRecords/4/(len(last.out)+1), n*maxOutputBytes/4/(last.bytes+1))
-		p.pace.records = max(fit, min(leastRecords, int(slowestPass/atMost)), 1)
+		if p.pace.records = max(fit, leastRecords); p.pace.perRecord*leastRecords > slowestPass && work > least/2 {
+			p.pace.records = n
+		}
 		measured := work >= budget/2 && work > least/4
 		if measured || fit < n && work < budget/2 || n >= longest.size() || round > 0 && time.Since(began) > pilotTime {
 			return
@@ -70,9 +71,8 @@ func (p *program) measure(ctx context.Context, longest portion) {
 				p.pace.records = max(n, leastRecords)
 				return
 			}
-			limited, cancel := context.WithTimeout(ctx, 2*least+4*budget)
-			next := p.pilot(limited, longest, size)
-			if cancel(); next.took > 0 {
+			one, next := p.runPair(ctx, longest, size, 4*budget)
+			if least = min(least, one.took); next.took > 0 {
 				last = next
 				break
 			}
@@ -81,10 +81,10 @@ func (p *program) measure(ctx context.Context, longest portion) {
 	}
 }
 
-// runFirstTwo runs the program on one record and on three, at once, which saves a slow start.
-func (p *program) runFirstTwo(ctx context.Context, from portion) (one, three run) {
-	const patience = 4 * time.Second // for two more records
-	if from.size() <= 1 {
+// runPair runs the program on one record and on more, if possible at once, so that both starts meet the same load.
+// The longer run is stopped if it outlasts the other by more than patience.
+func (p *program) runPair(ctx context.Context, from portion, records int, patience time.Duration) (one, more run) {
+	if records <= 1 {
 		one = p.pilot(ctx, from, 1)
 		return one, one
 	}
@@ -93,10 +93,10 @@ func (p *program) runFirstTwo(ctx context.Context, from portion) (one, three run
 	if p.trial.plan.Budget.Tasks == 1 {
 		one = p.pilot(ctx, from, 1)
 		defer time.AfterFunc(patience+one.took*5/4, cancel).Stop()
-		return one, p.pilot(limited, from, 3)
+		return one, p.pilot(limited, from, records)
 	}
 	done := make(chan run)
-	go func() { done <- p.pilot(limited, from, 3) }()
+	go func() { done <- p.pilot(limited, from, records) }()
 	one = p.pilot(ctx, from, 1)
 	defer time.AfterFunc(patience+one.took/4, cancel).Stop()
 	return one, <-done
@@ -111,14 +111,58 @@ func (p *program) pilot(ctx context.Context, from portion, records int) run {
 	return runs[0]
 }
 
-// fit returns the runs, in Hadoop's task shapes, of as much of the portions as the program can take.
-func (p *program) fit(ctx context.Context, portions []portion) (runs []run) {
+// runFitting runs the program, in Hadoop's task shapes, on as much of the portions as it can take.
+func (p *program) runFitting(ctx context.Context, portions []portion) (runs []run) {
 	filled := slices.DeleteFunc(slices.Clone(portions), func(p portion) bool { return p.size() == 0 })
 	if len(filled) == 0 {
-		return []run{{}}
+		runs = []run{{}}
+		p.execute(ctx, runs, true)
+		return runs
 	}
-	longest := slices.MaxFunc(filled, func(a, b portion) int { return cmp.Compare(a.size(), b.size()) })
-	p.measure(ctx, longest)
+	p.measure(ctx, slices.MaxFunc(filled, func(a, b portion) int { return cmp.Compare(a.size(), b.size()) }))
+	// The pace is a guess, which a busy machine or a few costly records can make far too high.
+	for shrunk := false; ; shrunk = true {
+		runs = p.fit(filled)
+		records, slots := len(inputOf(runs)), p.trial.plan.Budget.Slots
+		limit := time.Duration((len(runs)+slots-1)/slots)*2*p.pace.start + 6*p.budget()
+		if records <= 2*leastRecords {
+			limit = math.MaxInt64
+		}
+		limited, cancel := context.WithTimeout(ctx, limit)
+		p.execute(limited, runs, true)
+		tooSlow := limited.Err() != nil && ctx.Err() == nil
+		if cancel(); !tooSlow {
+			p.pace.correct(runs, shrunk)
+			return runs
+		}
+		p.pace.records = max(records/16, leastRecords)
+	}
+}
+
+// correct improves the pace by the runs on the sample. With wasWrong, they alone give the time of a record.
+func (p *pace) correct(runs []run, wasWrong bool) {
+	var work time.Duration
+	for _, r := range runs {
+		p.start = min(p.start, r.took)
+	}
+	for _, r := range runs {
+		work += r.took - p.start
+	}
+	if wasWrong {
+		p.perRecord = work / time.Duration(len(inputOf(runs)))
+	}
+}
+
+// budget is how long one pass over the sample may keep the program at work. One that is slow to start gets longer.
+func (p *program) budget() time.Duration {
+	if p.role == task.Reducer {
+		return max(reduceWork, p.pace.start/2)
+	}
+	return max(mapWork, p.pace.start/2)
+}
+
+// fit shares the records that the program can take among some of the portions, of which none is empty.
+func (p *program) fit(filled []portion) []run {
 	count := min(p.pace.processes, max(p.pace.records/3, min(p.pace.records, 2)))
 	// Tiny files need more processes before the sample shows anything.
 	for count < min(len(filled), leastRecords, p.pace.records) && len(inputOf(p.share(evenly(filled, count)))) < min(leastRecords, p.pace.records) {

@@ -238,8 +238,10 @@ func (p *program) runUsual(ctx context.Context, portions []portion) error {
 	if p.trial.tap.isOf(p) {
 		return p.feedTo(ctx, portions)
 	}
-	p.usual = p.fit(ctx, portions)
-	p.execute(ctx, p.usual, true)
+	p.usual = p.runFitting(ctx, portions)
+	if firstError(p.usual) != nil && p.role == task.Mapper && p.step.Job.MapPolicy.MaxSkipped > 0 {
+		p.avoidBadRecords(ctx)
+	}
 	return firstError(p.usual)
 }
 

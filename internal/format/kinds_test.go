@@ -271,7 +271,8 @@ func TestSeparators(t *testing.T) {
 		"1,a;b,\"x\ny\"\n":                                  ",",
 		"id,code\n1,\"a = 1;\nb = 2;\nc = 3;\nd = 4;\n\"\n": ",",
 		"id;table;n\n1;\"a,b\n1,2\n3,4\n5,6\n7,":            ";",
-		"1,5;2,5\n":                                         ",;",
+		"1,\"select 1;\",5\n2,a short row\n3,x,y\n4,x,y\n":  ",",
+		"1,5;2,5\n": ",;",
 	} {
 		if got := group.Separators([]byte(head)); got != want {
 			t.Errorf("%q has %q, want %q", head, got, want)

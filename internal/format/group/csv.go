@@ -3,14 +3,17 @@ package group
 import (
 	"bytes"
 	"encoding/csv"
+	"strings"
 )
+
+const commonSeparators = ",;\t|"
 
 // Separators returns the byte that puts the most of a CSV's start into rows with
 // the same number of fields, or all that do equally well. It weighs rows by their
 // bytes, since the many lines inside a few quoted fields may look like rows too.
 func Separators(head []byte) (best string) {
 	var most int64
-	for _, separator := range ",;\t|" {
+	for _, separator := range commonSeparators {
 		switch size := evenRowBytes(head, separator); {
 		case size > most:
 			best, most = string(separator), size
@@ -34,7 +37,7 @@ func evenRowBytes(head []byte, separator rune) (most int64) {
 		switch end := reader.InputOffset(); {
 		case err != nil:
 			return most
-		case len(row) == 1:
+		case len(row) == 1, opensAfterOther(head[start:end], byte(separator)):
 		case end == int64(len(head)):
 			return most + end - start
 		default:
@@ -42,6 +45,13 @@ func evenRowBytes(head []byte, separator rune) (most int64) {
 			most = max(most, sizes[len(row)])
 		}
 	}
+}
+
+// opensAfterOther reports whether a row's first quote follows another separator.
+// Such a row was misread, and may have swallowed many after it.
+func opensAfterOther(row []byte, separator byte) bool {
+	quote := bytes.IndexByte(row, '"')
+	return quote > 0 && row[quote-1] != separator && strings.IndexByte(commonSeparators, row[quote-1]) >= 0
 }
 
 const byteOrderMark = "\xef\xbb\xbf"

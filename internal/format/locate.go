@@ -56,7 +56,7 @@ func (in Input) Locator(stores *store.Stores) Locator {
 // Locate returns the location of a block's first record.
 func (l Locator) Locate(ctx context.Context, b Block) (_ Location, err error) {
 	p := *b.Piece
-	key := pieceStart{p.File.Path, p.Start, int64(p.First)}
+	key := pieceStart{p.File.Path, p.Start, p.First}
 	before, known := l.before[key]
 	if !known {
 		if before, err = l.in.linesBefore(ctx, l.stores, p); err != nil {
@@ -85,7 +85,7 @@ func (l Locator) withLongLines(ctx context.Context, b Block) (line int64, err er
 		if src.start == 0 {
 			records -= int64(b.headerLines)
 		}
-		_, line, err = skip(src, s, records)
+		line, err = skip(src, s, records)
 		return cmp.Or(err, errFound)
 	}))
 	if errors.Is(err, errFound) {
@@ -105,20 +105,21 @@ func (in Input) linesBefore(ctx context.Context, stores *store.Stores, p Piece) 
 		return 0, err
 	}
 	err = r.eachSource(Piece{File: p.File, Length: p.Start, Layout: p.Layout}, r.opening(func(src source, s share) (err error) {
-		_, lines, err = skip(src, s, scan.NoEnd)
+		lines, err = skip(src, s, scan.NoEnd)
 		return err
 	}))
 	return lines, err
 }
 
-// skip passes up to n of a share's Records. It returns their number, and that
-// number with the lines that are not among them: the header's, and overlong ones.
-func skip(src source, s share, n int64) (records, lines int64, err error) {
+// skip passes up to n of a share's Records. It returns their number, together
+// with the lines that are not among them: the header's, and overlong ones.
+func skip(src source, s share, n int64) (lines int64, err error) {
+	var records int64
 	if text, ok := s.(*textShare); ok {
 		if records, lines, err = text.skip(n); src.start == 0 {
 			lines += int64(len(text.header))
 		}
-		return records, records + lines, err
+		return records + lines, err
 	}
 	err = s.Records(func(b *record.Batch) error {
 		if records = min(n, records+b.Records()); records == n {
@@ -129,7 +130,7 @@ func skip(src source, s share, n int64) (records, lines int64, err error) {
 	if errors.Is(err, errFound) {
 		err = nil
 	}
-	return records, records, err
+	return records, err
 }
 
 // displayName gives a path as a user would type it here.

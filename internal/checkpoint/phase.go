@@ -110,6 +110,9 @@ func (p *phase) addShipped(ctx context.Context) {
 	}
 }
 
+// listedPrefix keeps a name from a list apart from the file's own state. No path holds it.
+const listedPrefix = "\x00"
+
 func (p *phase) addNamed(ctx context.Context) {
 	names := p.view.Names
 	for path, use := range p.view.Named {
@@ -135,6 +138,16 @@ func (p *phase) addNamed(ctx context.Context) {
 			for _, path := range matches {
 				p.add(ctx, path)
 			}
+		}
+	}
+	// What a list names counts by its presence. The content counts for the tasks that read it.
+	for path := range names.Listed {
+		name := path
+		if !filepath.IsAbs(path) {
+			name, _ = p.view.Locate(path)
+		}
+		if _, err := os.Stat(name); err == nil && names.Paths[path] == 0 && !p.view.IsJobs(path) {
+			p.named[listedPrefix+path] = digest{}
 		}
 	}
 	if names.Lists {

@@ -24,6 +24,8 @@ const (
 	largestWrittenCopy = 1 << 30
 	// largestFolder is the most entries of a named or shipped folder that is laid out for each task. A larger one is one link.
 	largestFolder = 5000
+	// largestWalkedFolder takes its place for programs that would not enter the link.
+	largestWalkedFolder = 100_000
 
 	// Programs that write under computed names also get copies of the newest files that they do not name.
 	// These bounds keep that to milliseconds.
@@ -31,6 +33,8 @@ const (
 	unnamedCopiesBytes = 8 << 20
 	unnamedWatches     = 500
 	unnamedFolders     = 50
+	// crowdedCopies takes the place of both counts among more than largestFolder files, whose listing has used up the time.
+	crowdedCopies = 20
 	// parentLinks is the most links in the parent folder for programs that name nothing there, but may compute such a name.
 	parentLinks = 100
 	allLinks    = math.MaxInt32 - 1
@@ -39,18 +43,19 @@ const (
 // A builder fills a View.
 type builder struct {
 	*View
-	ctx     context.Context
-	w       *Workspace
-	entries map[string]entry
-	levels  int
-	budget  int64 // what is left of allNamedCopies
+	ctx      context.Context
+	w        *Workspace
+	entries  map[string]entry
+	levels   int
+	listings map[string][]fs.DirEntry
+	budget   int64 // what is left of allNamedCopies
 }
 
 func newBuilder(ctx context.Context, v *View) *builder {
 	v.Named, v.watches = map[string]named.Use{}, map[string]watch{}
 	c := v.workspace.config
 	v.manifest = &manifest{Entries: map[string]entry{}, Writes: v.Names.Writes(), TracksReads: c.TrackReads && v.Names.UsesFiles(), KeepsChanges: !c.ClusterRules}
-	return &builder{View: v, ctx: ctx, w: v.workspace, entries: v.manifest.Entries, budget: allNamedCopies}
+	return &builder{View: v, ctx: ctx, w: v.workspace, entries: v.manifest.Entries, listings: map[string][]fs.DirEntry{}, budget: allNamedCopies}
 }
 
 // build adds the sources in the order of their precedence: what has an entry keeps it.
@@ -73,6 +78,11 @@ func (b *builder) build() error {
 			}
 		}
 	}
+	if b.Names.Descends {
+		if err := b.addLaunchDir(); err != nil {
+			return err
+		}
+	}
 	for _, pattern := range slices.Sorted(maps.Keys(b.Names.Patterns)) {
 		if b.Names.UsesFiles() && !filepath.IsAbs(pattern) {
 			if err := b.addMatches(pattern, b.Names.Patterns[pattern]); err != nil {
@@ -88,7 +98,8 @@ func (b *builder) build() error {
 	if b.manifest.InLaunchDir = b.canRunInLaunchDir(); !b.manifest.InLaunchDir {
 		b.manifest.Watched = slices.Sorted(maps.Keys(b.watches))
 	}
-	return nil
+	b.addNameLists()
+	return b.addSharedWrites()
 }
 
 // canRunInLaunchDir spares programs that only read, but by any name, a link to each entry of a crowded launch directory.
@@ -110,13 +121,35 @@ func (b *builder) canRunInLaunchDir() bool {
 	})
 }
 
-func (b *builder) mostLinks() int {
-	if b.w.config.ClusterRules {
-		return 0
-	} else if b.Names.UsesAnyName() {
-		return allLinks
+// folder returns the entry of a folder that has links to as much of its namesake as the programs may use.
+func (b *builder) folder(mode fs.FileMode) entry {
+	switch {
+	case b.w.config.ClusterRules:
+		return entry{Mode: mode}
+	case b.Names.SeeksAnyName():
+		return entry{Mode: mode, MostLinks: allLinks}
+	case b.Names.UsesAnyName():
+		return entry{Mode: mode, MostLinks: largestFolder, OnDemand: true}
 	}
-	return crowded
+	return entry{Mode: mode, MostLinks: crowded}
+}
+
+// mostEntries is the size of the largest tree that is laid out for each task.
+func (b *builder) mostEntries() int {
+	if b.Names.SkipsLinks || b.Names.Descends {
+		return largestWalkedFolder
+	}
+	return largestFolder
+}
+
+// list reads a folder of the launch directory once, in order. One that cannot be read is empty, for tasks too.
+func (b *builder) list(dir string) []fs.DirEntry {
+	entries, known := b.listings[dir]
+	if !known {
+		entries, _ = os.ReadDir(b.w.real(dir))
+		b.listings[dir] = entries
+	}
+	return entries
 }
 
 func (b *builder) addWorkAndAbove() {
@@ -133,11 +166,11 @@ func (b *builder) addWorkAndAbove() {
 	for level, path := 0, "."; level <= b.levels; level, path = level+1, filepath.Join(path, "..") {
 		e := entry{Mode: 0o700}
 		if level == 0 {
-			e.MostLinks = b.mostLinks()
+			e = b.folder(e.Mode)
 		} else if level <= climbed {
 			e.MostLinks = crowded
 		} else if b.Names.OpenEnded() && b.w.launch != "/" {
-			e.MostLinks = min(parentLinks, b.mostLinks())
+			e.MostLinks = min(parentLinks, b.folder(0).MostLinks)
 		}
 		b.entries[path] = e
 	}
@@ -158,7 +191,7 @@ func (b *builder) addFolders(dir string) bool {
 		b.entries[dir] = entry{Kind: linkEntry, Source: dir}
 		return false
 	}
-	b.entries[dir] = entry{Mode: info.Mode().Perm(), MostLinks: b.mostLinks()}
+	b.entries[dir] = b.folder(info.Mode().Perm())
 	return true
 }
 
@@ -183,7 +216,7 @@ func (b *builder) addPending() error {
 			}
 			b.entries[path] = b.copyOf(source, info, b.afford(info.Size(), b.Names.Paths[path]))
 		case MadeFolder:
-			b.entries[path] = entry{Mode: change.Mode, MostLinks: b.mostLinks()}
+			b.entries[path] = b.folder(change.Mode)
 		case MadeLink:
 			b.entries[path] = entry{Kind: symlinkEntry, Source: change.Target}
 		case Moved:
@@ -222,14 +255,15 @@ func (b *builder) addShipped(path string, info fs.FileInfo, partial bool) error 
 		if b.Names.MayWrite() && info.Mode().IsRegular() && b.afford(info.Size(), b.Names.Paths[path]) {
 			largest = info.Size()
 		}
-		ownTree = info.IsDir() && !partial && !isEnvironment(source) && hasAtMost(source, largestFolder)
+		ownTree = info.IsDir() && !partial && !isEnvironment(source) && hasAtMost(source, b.mostEntries())
 		if info.IsDir() && !partial && !ownTree && b.Names.MayWrite() && !isEnvironment(source) {
 			b.watches[path] = watchTree(source)
 		}
 	}
 	e := shippedEntry(path, info, partial || ownTree, largest)
 	if e.ByOption = byOption; partial {
-		e.MostLinks = b.mostLinks()
+		linked := b.folder(e.Mode)
+		e.MostLinks, e.OnDemand = linked.MostLinks, linked.OnDemand
 	} else if target, err := os.Readlink(source); err == nil {
 		e = entry{Kind: symlinkEntry, Source: target}
 	}

@@ -1,8 +1,10 @@
 package stage
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -53,21 +55,23 @@ func (b *builder) addOwnLink(path string) bool {
 }
 
 func (b *builder) addTree(dir string, use named.Use) error {
-	if _, known := b.entries[dir]; !known && use == named.Read && (b.holdsOnlyInputs(dir) || !hasAtMost(b.w.real(dir), largestFolder)) {
+	if _, known := b.entries[dir]; !known && use == named.Read && (b.holdsOnlyInputs(dir) || !hasAtMost(b.w.real(dir), b.mostEntries())) {
 		b.entries[dir] = entry{Kind: linkEntry, Source: dir}
+		b.warnOfLink(dir)
 	}
 	if !b.addFolders(dir) {
 		return nil
 	}
-	children, _ := os.ReadDir(b.w.real(dir)) // addFolders has listed it
-	if len(children) > largestFolder && use&named.Read == 0 {
+	children := b.list(dir)
+	tooMany := len(children) > b.mostEntries()
+	if tooMany && use&named.Read == 0 {
 		return nil // addUnnamed copies the newest
 	}
 	for _, child := range children {
 		path := filepath.Join(dir, child.Name())
-		if child.Type() == fs.ModeSymlink && !isRegular(b.w.real(path)) || len(children) > largestFolder {
+		if child.Type() == fs.ModeSymlink && !isRegular(b.w.real(path)) || tooMany {
 			// A link to a folder may lead in a circle.
-			if _, known := b.entries[path]; !known && (len(children) <= largestFolder || !b.Names.UsesAnyName()) {
+			if _, known := b.entries[path]; !known && (!tooMany || !b.Names.SeeksAnyName()) {
 				b.entries[path] = entry{Kind: linkEntry, Source: path}
 			}
 			b.Named[path] |= use
@@ -78,8 +82,28 @@ func (b *builder) addTree(dir string, use named.Use) error {
 	return nil
 }
 
+// addLaunchDir takes all of the launch directory as named, for programs that go through all its folders.
+func (b *builder) addLaunchDir() error {
+	if !hasAtMost(b.w.launch, largestWalkedFolder) {
+		b.w.config.Warn(fmt.Sprintf("the launch directory holds more than %d entries, so tasks have links to them, which a search through folders may pass over", largestWalkedFolder))
+		return nil
+	}
+	for _, child := range b.list(".") {
+		if err := b.addNamed(child.Name(), named.Read, true); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (b *builder) warnOfLink(path string) {
+	if b.Names.SkipsLinks {
+		b.w.config.Warn(fmt.Sprintf("tasks reach %s only by links, which find and its like pass over unless told to follow them (find -L, grep -R)", path))
+	}
+}
+
 func (b *builder) holdsOnlyInputs(dir string) bool {
-	if !b.w.inputs()[dir] {
+	if !b.w.inputs()[dir] || b.Names.SkipsLinks || b.Names.Descends {
 		return false
 	}
 	children, _ := list(b.w.real(dir)) // what cannot be listed is left as a link in any case
@@ -94,15 +118,17 @@ func (b *builder) addMatches(pattern string, use named.Use) error {
 	if strings.Count(dir, "../") >= b.levels+1 || !b.addFolders(dir) {
 		return nil
 	}
-	matches, _ := filepath.Glob(filepath.Join(globEscaper.Replace(b.w.launch), pattern)) // a malformed one matches nothing
+	matches := b.glob(dir, pattern)
 	linked := len(matches) > crowded && b.Names.OpenEnded()
 	if folder := b.entries[dir]; linked {
-		folder.MostLinks = allLinks
+		if folder.OnDemand = true; b.Names.NeedsFile(use) {
+			folder.MostLinks = allLinks
+		}
 		b.entries[dir] = folder
 	}
-	for _, name := range matches {
-		if path := b.w.relative(name); linked {
-			// They have links, and addUnnamed copies the newest.
+	for _, path := range matches {
+		if linked {
+			// They have links if they need any, and addUnnamed copies the newest.
 			b.Named[path] |= use
 		} else if err := b.addNamed(path, use, true); err != nil {
 			return err
@@ -111,14 +137,41 @@ func (b *builder) addMatches(pattern string, use named.Use) error {
 	return nil
 }
 
+// glob returns the paths that match a pattern, all of which lie below dir. A malformed one matches nothing.
+func (b *builder) glob(dir, pattern string) (paths []string) {
+	if strings.Contains(filepath.Dir(pattern), "*") {
+		names, _ := filepath.Glob(filepath.Join(globEscaper.Replace(b.w.launch), pattern))
+		for _, name := range names {
+			paths = append(paths, b.w.relative(name))
+		}
+		return paths
+	}
+	base := filepath.Base(pattern)
+	for _, child := range b.list(dir) {
+		if matched, _ := filepath.Match(base, child.Name()); matched {
+			paths = append(paths, filepath.Join(dir, child.Name()))
+		}
+	}
+	return paths
+}
+
 var globEscaper = strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`)
 
 // addFile copies a file if it may be and affordable agrees, and otherwise links to it.
 func (b *builder) addFile(path string, info fs.FileInfo, affordable func() bool) error {
 	b.entries[path] = entry{Kind: linkEntry, Source: path}
-	if !info.Mode().IsRegular() || b.w.isReserved(path) || b.w.inputs()[path] {
+	mustBeFile := b.Names.SkipsLinks && b.Named[path] == named.Read
+	if !info.Mode().IsRegular() || b.w.isReserved(path) {
 		return nil
-	} else if !affordable() {
+	} else if b.w.inputs()[path] && (!mustBeFile || info.Size() > largestPlainCopy || !affordable()) {
+		if mustBeFile { // a hard link would move its ctime, by which a change to an input is known
+			b.warnOfLink("the job's large inputs")
+		}
+		return nil
+	} else if !b.w.inputs()[path] && !affordable() {
+		if mustBeFile {
+			return b.addLargeFile(path, info)
+		}
 		b.watches[path] = watchFile(b.w.real(path), info)
 		return nil
 	}
@@ -144,6 +197,22 @@ func (b *builder) addFile(path string, info fs.FileInfo, affordable func() bool)
 	return nil
 }
 
+// addLargeFile lets tasks share a file as a hard link, or as one copy where the snapshot is on another device.
+func (b *builder) addLargeFile(path string, info fs.FileInfo) error {
+	source, err := b.w.newOwnFile()
+	if err != nil {
+		return err
+	}
+	from, to := realPath(b.w.real(path)), filepath.Join(b.w.config.Snapshot, source)
+	if os.Link(from, to) != nil && (info.Size() > largestWrittenCopy || copyFile(from, to, info.Mode().Perm()) != nil) {
+		b.watches[path] = watchFile(from, info)
+		b.warnOfLink(path)
+		return nil
+	}
+	b.entries[path] = entry{Kind: sharedEntry, Source: source}
+	return nil
+}
+
 // addUnnamed keeps tasks apart in the files that a computed name is most likely
 // to meet: the newest, such as a trial left, in the folders nearest to the top.
 func (b *builder) addUnnamed() error {
@@ -153,8 +222,7 @@ func (b *builder) addUnnamed() error {
 	}
 	var files []file
 	for folders, i := []string{"."}, 0; i < len(folders); i++ {
-		children, _ := os.ReadDir(b.w.real(folders[i])) // tasks cannot list it either
-		for _, child := range children {
+		for _, child := range b.list(folders[i]) {
 			path := filepath.Join(folders[i], child.Name())
 			e, known := b.entries[path]
 			switch real := b.w.real(path); {
@@ -173,7 +241,12 @@ func (b *builder) addUnnamed() error {
 			}
 		}
 	}
-	slices.SortStableFunc(files, func(x, y file) int { return y.info.ModTime().Compare(x.info.ModTime()) })
+	slices.SortFunc(files, func(x, y file) int {
+		return cmp.Or(y.info.ModTime().Compare(x.info.ModTime()), strings.Compare(x.path, y.path))
+	})
+	if len(files) > largestFolder {
+		files = files[:crowdedCopies]
+	}
 	count, bytes := unnamedCopies, int64(unnamedCopiesBytes)
 	for _, f := range files[:min(len(files), unnamedCopies+unnamedWatches)] {
 		affordable := func() bool {

@@ -153,6 +153,10 @@ func (c *collector) compareEntries(f *folder) (replaced map[string]bool, err err
 		_, wasFile := f.plan.files[name]
 		_, wasLink := f.plan.links[name]
 		other[name] = true
+		if m := c.dir.contents.manifest; f.plan.unlinked != nil && f.plan.unlinked.names[name] && entry.Type().IsRegular() {
+			path := filepath.Join(f.plan.path, name)
+			wasFile = !m.Writes.IsLog(path, true) && (m.ReplacesUnlinked || m.Writes.Replaces(path))
+		}
 		if err := c.newEntry(filepath.Join(f.path, name), filepath.Join(f.plan.path, name), !wasFile && !wasLink && f.folders[name] == nil); err != nil {
 			return nil, err
 		}
@@ -297,7 +301,7 @@ func (c *collector) findMoves() {
 		return
 	}
 	origins, launch := map[string]string{}, c.dir.pool.layout.LaunchDir
-	c.dir.contents.top.walk(func(p *plan) {
+	c.dir.top.plan.walk(func(p *plan) {
 		for _, l := range p.links {
 			origins[l.target] = l.origin
 		}

@@ -38,8 +38,20 @@ type manifest struct {
 	// Watched are the links for which Left.Read must tell whether a task followed them.
 	Watched []string
 	// TracksReads asks the same for every file and link.
-	TracksReads  bool
-	KeepsChanges bool
+	TracksReads bool
+	// WatchesLinks asks it for every link to the launch directory.
+	WatchesLinks bool
+	// Absolute maps the files in the launch directory that tasks may write and read by an absolute path to whether they may be logs.
+	Absolute map[string]bool
+	// Removes means that such a file may be gone again when a task ends.
+	Removes bool
+	// NameLists are the files whose words may be names in a crowded folder.
+	NameLists []string
+	// ChecksListing means that no scan can tell whether the programs list a folder, and that nothing else that they run does.
+	ChecksListing bool
+	// ReplacesUnlinked means that a task which makes a file for which it had no link would have written over it.
+	ReplacesUnlinked bool
+	KeepsChanges     bool
 	// InLaunchDir makes the launch directory itself the working directory, where a machine sees it.
 	InLaunchDir bool
 }
@@ -63,7 +75,9 @@ type entry struct {
 	Modified time.Time   // of a copy; zero for the present
 	// MostLinks applies to a folder. If its namesake in the launch directory has no more entries than this, the others get links.
 	MostLinks int
-	ByOption  bool // it is shipped, so a change never goes to the launch directory
+	// OnDemand gives a folder with more entries than MostLinks some links at once, and others when a task is told their names.
+	OnDemand bool
+	ByOption bool // it is shipped, so a change never goes to the launch directory
 }
 
 // canonical returns the one spelling of a path that is relative to dir.

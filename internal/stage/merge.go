@@ -49,7 +49,7 @@ func (w *Workspace) EndPhase(v *View, attempts []Attempt) error {
 			byPath[change.Path] = append(byPath[change.Path], pendingChange{change, a.Task, filepath.Join(a.Left.Dir, change.File)})
 		}
 	}
-	err := w.checkWatches(v, attempts)
+	err := cmp.Or(w.checkWatches(v, attempts), w.checkLinks(v, attempts))
 	var unlinked []string
 	for _, path := range slices.Sorted(maps.Keys(byPath)) {
 		var others []pendingChange

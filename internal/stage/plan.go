@@ -3,8 +3,10 @@ package stage
 import (
 	"errors"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 )
@@ -19,14 +21,15 @@ const (
 	ownPrefix = ".gostream-"
 )
 
-// A plan lists what one folder of a task's must hold. All of a pool's directories share it.
+// A plan lists what one folder of a task's must hold. A pool's directories share it, unless links are made on demand.
 type plan struct {
-	path    string // as in a manifest
-	mode    fs.FileMode
-	files   map[string]entry // copies and shared files, by name, with an absolute Source
-	links   map[string]plannedLink
-	folders map[string]*plan
-	shared  map[string]fs.FileInfo // the sources of the shared files, as they must stay
+	path     string // as in a manifest
+	mode     fs.FileMode
+	files    map[string]entry // copies and shared files, by name, with an absolute Source
+	links    map[string]plannedLink
+	folders  map[string]*plan
+	shared   map[string]fs.FileInfo // the sources of the shared files, as they must stay
+	unlinked *unlinkedNames         // of a crowded folder; nil if no link is made on demand
 }
 
 type plannedLink struct {
@@ -46,7 +49,7 @@ func (l Layout) plan(m *manifest) (*plan, error) {
 	for path, e := range m.Entries {
 		if e.Kind == folderEntry {
 			plans[path] = newPlan(path, e.Mode|0o700)
-			if err := l.planLinks(m, plans[path], e.MostLinks); err != nil {
+			if err := l.planLinks(m, plans[path], e); err != nil {
 				return nil, err
 			}
 		}
@@ -56,7 +59,9 @@ func (l Layout) plan(m *manifest) (*plan, error) {
 		if path == top || parent == nil {
 			continue
 		}
-		delete(parent.links, name)
+		if delete(parent.links, name); parent.unlinked != nil {
+			delete(parent.unlinked.names, name)
+		}
 		switch source := filepath.Join(l.Shipped, e.Source); {
 		case e.Kind == folderEntry:
 			parent.folders[name] = plans[path]
@@ -80,7 +85,11 @@ func (l Layout) plan(m *manifest) (*plan, error) {
 	return plans[top], nil
 }
 
-func (l Layout) planLinks(m *manifest, p *plan, most int) error {
+func (l Layout) planLinks(m *manifest, p *plan, e entry) error {
+	most := e.MostLinks
+	if e.OnDemand {
+		most = allLinks
+	}
 	if most == 0 || l.LaunchDir == "" || m.InLaunchDir {
 		return nil
 	}
@@ -92,12 +101,29 @@ func (l Layout) planLinks(m *manifest, p *plan, most int) error {
 	if p.path == "." && len(entries) > crowded {
 		dir = strings.Repeat("../", strings.Count(m.Work, "/")+2) + launchAlias
 	}
+	entries = slices.DeleteFunc(entries, func(e fs.DirEntry) bool { return IsUnseen(e.Name()) })
+	if len(entries) > e.MostLinks {
+		entries, p.unlinked = splitCrowded(dir, entries)
+	}
 	for _, entry := range entries {
-		if name := entry.Name(); !IsUnseen(name) {
-			p.links[name] = plannedLink{filepath.Join(dir, name), filepath.Join(p.path, name)}
-		}
+		p.links[entry.Name()] = p.linkTo(dir, entry.Name())
 	}
 	return err
+}
+
+// linkTo returns the link for an entry of p's namesake, to which dir leads.
+func (p *plan) linkTo(dir, name string) plannedLink {
+	return plannedLink{filepath.Join(dir, name), filepath.Join(p.path, name)}
+}
+
+// clone returns a tree of plans to which links may be added.
+func (p *plan) clone() *plan {
+	c := *p
+	c.links, c.folders = maps.Clone(p.links), map[string]*plan{}
+	for name, sub := range p.folders {
+		c.folders[name] = sub.clone()
+	}
+	return &c
 }
 
 // IsUnseen reports whether tasks never see, and never deliver, an entry of this name.

@@ -1,6 +1,7 @@
 package stage
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -20,6 +21,8 @@ type Pool struct {
 
 	mu   sync.Mutex
 	idle []*Dir
+	// running counts the directories in use, and acquired all uses so far.
+	running, acquired int
 }
 
 // contents is what all directories of a pool hold.
@@ -27,6 +30,7 @@ type contents struct {
 	manifest   *manifest
 	top        *plan
 	tracked    []string
+	onDemand   bool // some folder gains links while tasks run
 	showsReads bool
 }
 
@@ -49,7 +53,8 @@ func (p *Pool) load() (c *contents, err error) {
 		return nil, err
 	}
 	c.tracked = trackedPaths(c.manifest, c.top)
-	c.showsReads = len(c.tracked) > 0 && showsReads(p.root)
+	c.top.walk(func(p *plan) { c.onDemand = c.onDemand || p.unlinked != nil })
+	c.showsReads = (len(c.tracked) > 0 || c.onDemand) && showsReads(p.root)
 	if p.layout.LaunchDir != "" {
 		err = os.Symlink(p.layout.LaunchDir, filepath.Join(p.root, launchAlias))
 	}
@@ -65,6 +70,13 @@ type Dir struct {
 	pool             *Pool
 	contents         *contents
 	top, tmp, output *folder
+	tracked          []string // the paths of which Left.Read tells
+	linker           *linker
+
+	// These describe the start of the present use.
+	number       int // among the pool's
+	joinedOthers bool
+	absolute     map[string]watch
 }
 
 // Left describes what an attempt left behind. All its files are in the one folder Dir.
@@ -79,20 +91,31 @@ type Left struct {
 }
 
 // Acquire returns a directory that no other task uses.
-func (p *Pool) Acquire() (*Dir, error) {
+func (p *Pool) Acquire() (d *Dir, err error) {
 	p.mu.Lock()
 	if last := len(p.idle) - 1; last >= 0 {
-		d := p.idle[last]
-		p.idle = p.idle[:last]
-		p.mu.Unlock()
-		return d, nil
+		d, p.idle = p.idle[last], p.idle[:last]
 	}
 	p.mu.Unlock()
-	d, err := p.build()
-	if err != nil {
-		return nil, fmt.Errorf("prepare a working directory: %w", err)
+	if d == nil {
+		if d, err = p.build(); err != nil {
+			return nil, fmt.Errorf("prepare a working directory: %w", err)
+		}
 	}
+	d.watchAbsolute()
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.running, p.acquired = p.running+1, p.acquired+1
+	d.number, d.joinedOthers = p.acquired, p.running > 1
 	return d, nil
+}
+
+// endUse reports whether another task ran at any time during d's.
+func (p *Pool) endUse(d *Dir) (overlapped bool) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.running--
+	return d.joinedOthers || p.acquired > d.number
 }
 
 func (p *Pool) build() (*Dir, error) {
@@ -102,11 +125,22 @@ func (p *Pool) build() (*Dir, error) {
 	}
 	top := filepath.Join(p.root, strconv.FormatInt(p.built.Add(1), 10))
 	d := &Dir{pool: p, contents: c, Work: filepath.Join(top, c.manifest.Work), Tmp: top + "-tmp", Output: top + "-output"}
-	d.top, d.tmp, d.output = newFolder(top, c.top), newFolder(d.Tmp, newPlan(".", 0o700)), newFolder(d.Output, newPlan(".", 0o700))
+	own := c.top
+	if d.tracked = slices.Clip(c.tracked); c.onDemand {
+		own = own.clone()
+	}
+	d.top, d.tmp, d.output = newFolder(top, own), newFolder(d.Tmp, newPlan(".", 0o700)), newFolder(d.Output, newPlan(".", 0o700))
 	if c.manifest.InLaunchDir && p.layout.LaunchDir != "" {
 		d.Work = p.layout.LaunchDir
 	}
-	return d, d.restore(true)
+	d.linker = newLinker(d)
+	if err := d.restore(true); err != nil {
+		return nil, err
+	}
+	if err := d.linker.searchLists(); err != nil {
+		return nil, err
+	}
+	return d, d.resetReads(d.tracked)
 }
 
 // Release ends a successful task's use of d, whose processes must be gone. It
@@ -118,11 +152,24 @@ func (d *Dir) Release(keep string) (Left, error) { return d.release(keep, true) 
 func (d *Dir) Abandon(keep string) (Left, error) { return d.release(keep, false) }
 
 func (d *Dir) release(keep string, succeeded bool) (Left, error) {
-	c := &collector{dir: d, left: Left{Dir: keep, Read: d.reads(), ReadIsGuess: !d.contents.showsReads}, succeeded: succeeded}
+	d.linker.mu.Lock()
+	defer d.linker.mu.Unlock()
+	var doubt error // of a result that the programs took for a success
+	if overlapped := d.pool.endUse(d); succeeded {
+		doubt = cmp.Or(d.checkAbsolute(overlapped), d.linker.checkListing())
+	}
+	c := &collector{dir: d, left: Left{Dir: keep, Read: d.reads(), ReadIsGuess: !d.contents.showsReads}, succeeded: succeeded && doubt == nil}
 	err := c.collect()
-	if err == nil {
+	if d.linker.endTask(); err == nil {
 		// A cache may be of modules that this task made, and hides the reading of the others.
 		err = d.restore(c.touched || d.contents.manifest.TracksReads)
+	}
+	if err == nil {
+		read := c.left.Read
+		if c.touched { // restore has made files and links anew
+			read = d.tracked
+		}
+		err = d.resetReads(read)
 	}
 	if err != nil {
 		return Left{}, fmt.Errorf("collect the task's files: %w", err)
@@ -131,7 +178,7 @@ func (d *Dir) release(keep string, succeeded bool) (Left, error) {
 	d.pool.mu.Lock()
 	defer d.pool.mu.Unlock()
 	d.pool.idle = append(d.pool.idle, d)
-	return c.left, nil
+	return c.left, doubt
 }
 
 func (d *Dir) restore(dropCaches bool) error {
@@ -143,5 +190,5 @@ func (d *Dir) restore(dropCaches bool) error {
 			return err
 		}
 	}
-	return d.resetReads()
+	return nil
 }

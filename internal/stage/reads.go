@@ -45,10 +45,10 @@ func trackedPaths(m *manifest, top *plan) (paths []string) {
 	for _, path := range m.Watched {
 		watched[path] = true
 	}
-	if m.TracksReads || len(watched) > 0 {
+	if m.TracksReads || m.WatchesLinks || len(watched) > 0 {
 		top.walk(func(p *plan) {
 			add := func(name string) {
-				if path := filepath.Join(p.path, name); m.TracksReads || watched[path] {
+				if path := filepath.Join(p.path, name); m.TracksReads || watched[path] || m.WatchesLinks && p.links[name].origin != "" {
 					paths = append(paths, path)
 				}
 			}
@@ -60,22 +60,23 @@ func trackedPaths(m *manifest, top *plan) (paths []string) {
 			}
 		})
 	}
-	slices.Sort(paths)
 	return paths
 }
 
 func (d *Dir) reads() (paths []string) {
-	for _, path := range d.contents.tracked {
+	for _, path := range d.tracked {
 		// The tasks of other directories read, and reset, the same shared file.
 		if !d.contents.showsReads || d.contents.manifest.Entries[path].Kind == sharedEntry || wasRead(filepath.Join(d.Work, path)) {
 			paths = append(paths, path)
 		}
 	}
+	slices.Sort(paths)
 	return paths
 }
 
-func (d *Dir) resetReads() error {
-	for _, path := range d.contents.tracked {
+// resetReads marks as unread what may have been read, or made anew.
+func (d *Dir) resetReads(paths []string) error {
+	for _, path := range paths {
 		if d.contents.showsReads && d.contents.manifest.Entries[path].Kind != sharedEntry {
 			if err := markUnread(filepath.Join(d.Work, path)); err != nil {
 				return err

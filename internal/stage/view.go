@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"gostream/internal/stage/named"
 )
@@ -22,6 +23,7 @@ type View struct {
 	workspace *Workspace
 	manifest  *manifest
 	watches   map[string]watch
+	began     time.Time // by the file system's clock; zero if links are not checked
 }
 
 // Precedes reports whether the tasks of next may read what those of v leave, and so must wait for their end.

@@ -63,3 +63,25 @@ func watchTree(dir string) watch {
 		return ""
 	}
 }
+
+func watchUnchanged(name string, before fs.FileInfo) watch {
+	return func(path string) string {
+		if now, err := os.Stat(name); err == nil && sameContent(now, before) {
+			return ""
+		}
+		return path
+	}
+}
+
+// watchAbsent is for a file that does not exist. If it may come and go, any change to its folder counts.
+func watchAbsent(name string, mayGo bool) watch {
+	if dir, err := os.Stat(filepath.Dir(name)); err == nil && mayGo {
+		return watchUnchanged(filepath.Dir(name), dir)
+	}
+	return func(path string) string {
+		if isRegular(name) {
+			return path
+		}
+		return ""
+	}
+}

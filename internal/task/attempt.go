@@ -121,9 +121,15 @@ func (a *attempt) runProgram(ctx context.Context, role Role, feed func(io.Writer
 		}
 		feed = feedNothing
 	}
+	for _, piece := range a.Split.Pieces {
+		if err := a.dir.Expect(piece.File.Path.Base()); err != nil {
+			return err
+		}
+	}
 	outcome, err := pipes.Process{
 		Programs: c.Programs(), Dir: a.dir.Work, Env: a.env, Watchdog: a.host.watchdog, Mark: mark(a.dir.Output),
-		Feed: feed, Drain: drain, Failed: a.programFailed, Started: a.live.Probe.onStart(role),
+		Feed: func(stdin io.Writer) error { return feed(a.dir.Stdin(stdin)) }, Drain: drain,
+		Failed: a.programFailed, Started: a.live.Probe.onStart(role),
 		Stderr: a.live.Stderr, Warn: a.live.Warn, Status: a.live.SetStatus, ReporterPrefix: a.job.ReporterPrefix,
 		Timeout: a.job.Timeout, IgnoreExitCode: a.job.IgnoreExitCode,
 	}.Run(ctx)
@@ -132,7 +138,7 @@ func (a *attempt) runProgram(ctx context.Context, role Role, feed func(io.Writer
 		a.result.StderrTail = outcome.StderrTail
 	}
 	if err != nil {
-		return blame(role, c, err, outcome)
+		return blame(role, c, err, outcome, a.dir.Hints()...)
 	}
 	a.result.Counters.Tally(status.UnreadBytes, outcome.UnreadBytes)
 	return a.result.Counters.Add(outcome.Counters)
@@ -150,12 +156,12 @@ func own(err error) error {
 	return ownError{err}
 }
 
-func blame(role Role, c command.Command, err error, outcome pipes.Outcome) error {
+func blame(role Role, c command.Command, err error, outcome pipes.Outcome, hints ...string) error {
 	if _, ok := errors.AsType[ownError](err); ok {
 		return err
 	}
 	f := &Failure{Role: role, Message: err.Error(), StderrTail: outcome.StderrTail, UnreadBytes: outcome.UnreadBytes}
-	f.Hints = command.Hints(c, err, outcome.StderrTail)
+	f.Hints = append(command.Hints(c, err, outcome.StderrTail), hints...)
 	if exit, ok := errors.AsType[*pipes.ExitError](err); ok {
 		f.Signal, f.LaterStages = exit.Signal, len(c.Stages)-1-exit.Index
 	}

@@ -136,8 +136,10 @@ func (r *codeReader) callUse(opener int) Use {
 		return Write
 	case oneOf(name, changes), name == "replace" && r.is(opener-3, "os"):
 		return Read | Write
-	case oneOf(name, examines), oneOf(name, listing):
+	case oneOf(name, reads), oneOf(name, listing):
 		return Read
+	case oneOf(name, examines):
+		return examine
 	}
 	return 0
 }
@@ -202,7 +204,9 @@ func (r *codeReader) literal(i int) {
 	pattern := template(text)
 	if folder, _, recursive := strings.Cut(text, "**"); recursive {
 		r.mention(folder, use)
-		r.Lists = r.Lists || folder == ""
+		if filepath.Clean(folder) == "." && r.directUse(i) != 0 && !r.isMethod(r.at(i).opener) {
+			r.Lists, r.Descends = true, true
+		}
 	}
 	if r.is(i-1, "+") {
 		pattern = wildcard + pattern
@@ -262,6 +266,14 @@ func (r *codeReader) identifier(i int) {
 		r.call(i + 1)
 	case oneOf(name, opens): // as in map(open, names)
 		r.computes(Read|Write, "")
+	case r.lang == python && r.callUse(i+1) != 0 && (r.is(i+1, "as") || r.is(i-2, "os", ".") || r.is(i-2, "path", ".")):
+		// It is called under another name, as in filter(os.path.exists, names).
+		r.Removes = r.Removes || oneOf(name, removes)
+		r.computes(r.callUse(i+1), "")
+	case r.lang == other && r.is(i, "File", ":", ":", "Find"):
+		r.SkipsLinks = true
+	case r.lang == other && r.is(i-1, "-") && oneOf(name, " e f d s r ") && r.is(i+1, "$"): // Perl's tests of files
+		r.computes(examine, "")
 	}
 }
 
@@ -294,17 +306,33 @@ func (r *codeReader) call(opener int) {
 	if first < 0 || r.is(first, "sys", ".") && strings.HasPrefix(r.at(first+2).text, "std") || r.is(first, "0") || r.is(first, "1") {
 		return
 	}
-	r.usesFiles, r.writes = true, r.writes || use&^Read != 0
-	isMethod := r.is(opener-2, ".") && !oneOf(r.at(opener-3).text, " os path io gzip codecs glob logging pathlib ")
+	r.usesFiles, r.writes = true, r.writes || use.changes()
+	r.Removes, r.SkipsLinks = r.Removes || oneOf(name, removes), r.SkipsLinks || oneOf(name, examinesLinks)
+	isMethod := r.isMethod(opener)
 	if !isMethod && r.at(first).kind == literal && r.endsExpression(first+1) && !r.isKnownName(first) {
 		r.computes(use, template(r.at(first).text))
+	} else if !isMethod && r.isGivenName(first) {
+		r.Computed |= use.public()
 	} else if isMethod || !r.isKnownName(first) {
 		r.computes(use, "")
 	}
 	if oneOf(name, listing) {
-		r.Lists = r.Lists || oneOf(r.at(first).text, " . ./ * ./* ") || r.is(first, ")") && !isMethod ||
-			r.is(first, "os", ".", "getcwd") || r.is(opener-5, "cwd") || r.is(opener-5, "Path") || r.at(opener-4).text == "."
+		if oneOf(r.at(first).text, " . ./ * ./* ") && !isMethod || r.is(first, ")") && !isMethod || r.is(first, "os", ".", "getcwd") ||
+			r.is(opener-5, "cwd") || r.is(opener-5, "Path") || r.at(opener-4).text == "." || r.is(opener-3, "parent") || r.is(first, "os", ".", "curdir") {
+			r.Lists = true
+			r.Descends = r.Descends || name == "walk" || name == "rglob" || strings.Contains(r.at(first).text, "**")
+		}
 	}
+}
+
+// isMethod reports whether the call with this bracket is made on a path, and so is not given one.
+func (r *codeReader) isMethod(opener int) bool {
+	return r.is(opener-2, ".") && !oneOf(r.at(opener-3).text, " os path io gzip codecs glob logging pathlib ")
+}
+
+// isGivenName reports whether the expression at i is one argument or variable of the program's, whose value has been mentioned.
+func (r *codeReader) isGivenName(i int) bool {
+	return (r.is(i, "sys", ".", "argv", "[") || r.is(i, "os", ".", "environ", "[") && r.isPlainString(i+4)) && r.is(i+5, "]") && r.endsExpression(i+6)
 }
 
 // imports takes in an import statement.

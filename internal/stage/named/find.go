@@ -24,7 +24,7 @@ func Find(p Programs, locate func(path string) string) *Set {
 	f := &finder{
 		Set: &Set{
 			Paths: map[string]Use{}, Patterns: map[string]Use{}, Code: map[string]bool{},
-			Imports: map[string]bool{}, Words: map[string]bool{},
+			Opened: map[string]bool{}, Listed: map[string]bool{}, Imports: map[string]bool{}, Words: map[string]bool{},
 		},
 		locate: locate, environ: map[string]string{}, followed: map[string]bool{},
 	}
@@ -56,8 +56,13 @@ func Find(p Programs, locate func(path string) string) *Set {
 		if !f.Words[name] && (f.Opaque || f.AllVariables) {
 			top.variable(name, Read)
 		}
+		f.Lists = f.Lists || f.environ[name] == "." && f.UsesAnyName()
 	}
 	top.finish()
+	if f.Opaque || f.unbounded&Read != 0 {
+		top.scanLists()
+		top.finish()
+	}
 	return f.Set
 }
 
@@ -115,7 +120,7 @@ func (f *finder) newScript(dir string) *script {
 
 // mention records a text that may be a path.
 func (s *script) mention(name string, use Use) {
-	s.writes = s.writes || use&^Read != 0 && !isDevice(name)
+	s.writes = s.writes || use.changes() && !isDevice(name)
 	if name != "" && len(name) <= longestPath && !strings.ContainsAny(name, "\n\t") {
 		s.names[name] |= use
 	}
@@ -175,18 +180,12 @@ func (s *script) scan(text string, lang language) {
 		s.scanShell(text)
 	} else if lang == settings {
 		s.scanSettings(text)
+	} else if lang == sed {
+		s.scanSed(text)
 	} else {
 		s.scanCode(text, lang)
 	}
 	s.depth--
-}
-
-func (s *script) scanSettings(text string) {
-	for w := range strings.FieldsFuncSeq(text, func(c rune) bool { return strings.ContainsRune("\r\n\"'=:,[]{}", c) }) {
-		if w = strings.Trim(w, " \t-"); strings.ContainsAny(w, "./") {
-			s.mention(w, Read)
-		}
-	}
 }
 
 // finish adds the script's names to the Set, and scans the scripts among them.
@@ -251,11 +250,14 @@ func (s *script) resolve(name string, use Use, bases []string) (paths []string) 
 		s.climb(path)
 		if strings.Contains(path, wildcard) {
 			if strings.ContainsFunc(name, isIdentifier) {
-				s.Patterns[strings.ReplaceAll(path, wildcard, "*")] |= use
+				s.Patterns[strings.ReplaceAll(path, wildcard, "*")] |= use.public()
 			}
 			continue
 		}
-		s.Paths[path] |= use
+		s.Paths[path] |= use.public()
+		if use&Read != 0 {
+			s.Opened[path] = true
+		}
 		paths = append(paths, path)
 		// As in require("./util").
 		if s.extension != "" && s.isFile(path+s.extension) {

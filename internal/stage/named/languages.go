@@ -14,6 +14,7 @@ const (
 	shell
 	python
 	awk
+	sed
 	other    // one with quoted strings, whose ways to open a file are not all known here
 	settings // JSON, YAML and the like
 )
@@ -26,6 +27,8 @@ func languageOfFile(path string) language {
 		return python
 	case ".awk":
 		return awk
+	case ".sed":
+		return sed
 	case ".pl", ".pm", ".rb", ".r", ".js", ".mjs", ".cjs", ".php", ".lua", ".jl":
 		return other
 	case ".json", ".yaml", ".yml", ".toml", ".ini", ".cfg", ".conf":
@@ -78,10 +81,14 @@ func isPlainModule(name string) bool {
 
 // Calls that take a file's name, by what they do with it.
 const (
-	opens     = " open GzipFile FileIO "
-	examines  = " exists lexists isfile isdir getsize getmtime stat access Path read_text read_bytes is_file is_dir chdir readlink "
-	listing   = " listdir scandir walk glob iglob rglob iterdir "
-	creates   = " mkdir makedirs write_text write_bytes touch unlink rmdir urlretrieve to_csv to_parquet to_pickle save savez savetxt savefig save_model writeFileSync "
-	changes   = " rename renames chmod symlink link truncate "
-	runsShell = " system popen subprocess execv execvp execl execlp spawnv __import__ "
+	opens    = " open GzipFile FileIO "
+	reads    = " Path read_text read_bytes "
+	examines = " exists lexists isfile isdir getsize getmtime getctime getatime samefile stat access is_file is_dir chdir readlink" +
+		" existsSync file_exists " + examinesLinks
+	examinesLinks = " islink is_symlink lstat "
+	removes       = " remove unlink rmdir "
+	listing       = " listdir scandir walk glob iglob rglob iterdir "
+	creates       = " mkdir makedirs write_text write_bytes touch unlink rmdir urlretrieve to_csv to_parquet to_pickle save savez savetxt savefig save_model writeFileSync "
+	changes       = " rename renames chmod symlink link truncate "
+	runsShell     = " system popen subprocess execv execvp execl execlp spawnv __import__ "
 )

@@ -23,7 +23,19 @@ const (
 	Write
 	// Append adds to its end.
 	Append
+	// examine is a Read that never opens the file, as a test for its presence. A Set shows it as Read.
+	examine
 )
+
+// changes reports whether a use may make, alter or remove the file.
+func (u Use) changes() bool { return u&(Write|Append) != 0 }
+
+func (u Use) public() Use {
+	if u&examine != 0 {
+		return u&^examine | Read
+	}
+	return u
+}
 
 // Programs are the commands that one kind of task runs.
 type Programs struct {
@@ -37,6 +49,10 @@ type Programs struct {
 type Set struct {
 	Paths    map[string]Use // they need not exist
 	Patterns map[string]Use // for filepath.Match
+	// Opened holds those of Paths whose content, and not only their presence, may be read.
+	Opened map[string]bool
+	// Listed holds the words of small files that may be lists of names, for programs that compute names.
+	Listed map[string]bool
 	// Code holds the programs, scripts and modules that exist. All are among Paths.
 	Code map[string]bool
 	// Compiled holds those of Code that could not be read as text and are not the system's.
@@ -51,11 +67,17 @@ type Set struct {
 	Computed Use  // of files whose names are made at run time
 	Opaque   bool // a program or library may use any file in any way
 	Lists    bool // a program lists the working directory
-	Levels   int  // how far above the working directory a path may lead
+	Descends bool // and also the folders below it
+	Removes  bool // a program removes files, so that even a name that is only written must be there
+	// SkipsLinks means that a program, as find does, takes a link for no file and enters no link to a folder.
+	SkipsLinks bool
+	Levels     int // how far above the working directory a path may lead
 
 	usesFiles, writes bool
-	// unpatterned means that some computed name starts with no fixed text, so that Patterns does not bound it.
-	unpatterned  bool
+	// unbounded has the uses of computed names that hold no fixed text, so that Patterns does not bound them.
+	unbounded Use
+	// unprefixed means that some computed name starts with no fixed text, and so may lead into any folder.
+	unprefixed   bool
 	compiledText func() [][]byte // of Compiled, read when first needed
 }
 
@@ -68,13 +90,22 @@ func (s *Set) MayWrite() bool { return s.writes || s.WritesUnnamed() }
 // OpenEnded reports whether the programs may use files that the Set lacks.
 func (s *Set) OpenEnded() bool { return s.Opaque || s.Lists || s.Computed != 0 }
 
-// UsesAnyName reports whether they may even use files that none of Patterns leads to.
-func (s *Set) UsesAnyName() bool { return s.Opaque || s.Lists || s.unpatterned }
+// UsesAnyName reports whether they may even use entries of a folder that none of Patterns matches.
+func (s *Set) UsesAnyName() bool { return s.Opaque || s.Lists || s.unprefixed }
+
+// SeeksAnyName reports whether the scripts themselves may look for files that none of Patterns leads to.
+func (s *Set) SeeksAnyName() bool { return s.Lists || s.NeedsFile(s.unbounded) }
+
+// NeedsFile reports whether a use depends on what was there before. Writing and appending do not.
+func (s *Set) NeedsFile(use Use) bool { return use&Read != 0 || use&Write != 0 && s.Removes }
 
 // computes records a name that is made at run time. pattern is what is known of it, with wildcards.
 func (s *Set) computes(use Use, pattern string) {
-	s.Computed |= use
-	s.unpatterned = s.unpatterned || pattern == "" || !isIdentifier(rune(pattern[0]))
+	s.Computed |= use.public()
+	s.unprefixed = s.unprefixed || pattern == "" || !isIdentifier(rune(pattern[0]))
+	if !strings.ContainsFunc(pattern, isIdentifier) {
+		s.unbounded |= use.public()
+	}
 }
 
 // WritesUnnamed reports whether they may change files that the Set lacks.
@@ -116,10 +147,11 @@ func (s *Set) Writes() Writes {
 	return Writes{written(s.Paths), written(s.Patterns), s.Computed &^ Read}
 }
 
-// IsLog reports whether a file that has only gained bytes at its end was
-// appended to. Its content cannot tell if it began empty, or was written anew
-// with the same start, so the most specific name that fits decides.
-func (w Writes) IsLog(path string, beganEmpty bool) bool {
+// Replaces reports whether a name or pattern that fits the path is plainly written anew.
+func (w Writes) Replaces(path string) bool { return w.use(path)&Write != 0 }
+
+// use returns what the most specific name that fits a path says of it.
+func (w Writes) use(path string) Use {
 	use := w.Paths[path]
 	if use == 0 {
 		for pattern, u := range w.Patterns {
@@ -131,7 +163,14 @@ func (w Writes) IsLog(path string, beganEmpty bool) bool {
 	if use == 0 { // the program may have put a folder before the name
 		use = w.Paths[filepath.Base(path)]
 	}
-	switch {
+	return use
+}
+
+// IsLog reports whether a file that has only gained bytes at its end was
+// appended to. Its content cannot tell if it began empty, or was written anew
+// with the same start, so the most specific name that fits decides.
+func (w Writes) IsLog(path string, beganEmpty bool) bool {
+	switch use := w.use(path); {
 	case use != 0:
 		return use == Append || use&Append != 0 && !beganEmpty
 	case w.Computed == Append:

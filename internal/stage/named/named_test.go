@@ -43,6 +43,9 @@ func TestUses(t *testing.T) {
 		{"m.py", "import subprocess\nsubprocess.run('sort > t', shell=True)", map[string]Use{"t": Write}},
 		{"m.py", "os.chdir('..')\nopen('t', 'w')\nprint(f\"{os.environ['TABLE']}\")", map[string]Use{"../t": Write, "/data/my table": Read}},
 		{"job/m.sh", "cd work; cat >t", map[string]Use{"work/t": Write, "job/t": 0}},
+		{"m.sh", "cat t{1,2} u[0-9]; [ -e v ]; grep -vfstop; sort -ores; sort --output=res2; sed -e '1r foot' -e 's/a/b/w seen'",
+			map[string]Use{"t*": Read, "u*": Read, "v": Read, "stop": Read, "res": Read | Write, "res2": Read | Write, "foot": Read, "seen": Write}},
+		{"m.py", `glob('u[0-9]'); open('it\'s'); open("caf\u00e9"); print('%s\t%s')`, map[string]Use{"u*": Read, "it's": Read, "café": Read, `*\t*`: 0}},
 		{"m.pl", `open(F, ">>log"); open(my $f, '>', "o"); use My::Util;`, map[string]Use{"log": Append, "o": Write, "My/Util.pm": Read}},
 	} {
 		s := find(t, "./"+c.file, map[string]string{c.file: c.text})
@@ -80,6 +83,7 @@ func TestWhatProgramsMayDo(t *testing.T) {
 		"m.py:open(input())":                                                              "files open",
 		"m.py:import os\nos.listdir()":                                                    "files open",
 		"m.py:list(map(open, names))":                                                     "files write open",
+		"m.py:from os.path import exists as e":                                            "files open",
 		"m.py:import pandas":                                                              "files write open",
 		"m.sh:while read l; do echo \"$l\" >&2; done 2>/dev/null | tr a b":                "",
 		"m.sh:tee \"$mapreduce_task_output_dir/x\" | awk '$1 > 2 { print $1 }'":           "",

@@ -1,8 +1,6 @@
 package named
 
 import (
-	"path/filepath"
-	"slices"
 	"strings"
 )
 
@@ -135,6 +133,9 @@ func (r *shellReader) word(closer byte) word {
 		case !quoted && (c == '*' || c == '?'):
 			add(wildcard, r.rest[:1])
 			r.rest = r.rest[1:]
+		case !quoted && alternatives(r.rest) != "":
+			add(wildcard, alternatives(r.rest))
+			r.skip(alternatives(r.rest))
 		default:
 			add(r.rest[:1], r.rest[:1])
 			r.rest = r.rest[1:]
@@ -143,10 +144,24 @@ func (r *shellReader) word(closer byte) word {
 	return word{text.String(), source.String()}
 }
 
+// alternatives returns the class or list, such as [0-9] or {a,b}, with which a text starts, if any.
+func alternatives(text string) string {
+	if text[0] != '[' && text[0] != '{' {
+		return ""
+	}
+	end := 1 + strings.IndexAny(text[1:], "]}[{ \t\n;&|()<>'\"$`")
+	if end > 1 && (text[0] == '[' && text[end] == ']' || text[0] == '{' && text[end] == '}') {
+		return text[:end+1]
+	}
+	return ""
+}
+
 // expansion consumes a variable or a command's substitution, and returns its value.
 func (r *shellReader) expansion() string {
 	var name, operator string
 	switch {
+	case r.skip("$(mktemp)"), r.skip("$(mktemp -d)"), r.skip("`mktemp`"):
+		return "/dev/TMPDIR" // each task has its own
 	case r.skip("`"):
 		r.scan(r.until("`"), shell)
 		return wildcard
@@ -190,183 +205,4 @@ func (r *shellReader) expansion() string {
 	}
 	r.variable(name, Read)
 	return wildcard
-}
-
-// file mentions a word that is taken for a file's name.
-func (s *script) file(w word, use Use) {
-	if w.text == "" || isDevice(w.text) {
-		return
-	}
-	s.usesFiles = true
-	if w.computed() {
-		s.computes(use, w.text)
-	}
-	s.Lists = s.Lists || w.source == "*" || w.source == "./*"
-	s.argument(w.text, use)
-}
-
-// command takes in one simple command, and the text of its standard input if that is known.
-func (s *script) command(words []word, input string) {
-	words = s.skipPrefixes(words)
-	if len(words) == 0 {
-		return
-	}
-	name, args := filepath.Base(words[0].text), words[1:]
-	hasOption := func(options ...string) bool {
-		return slices.ContainsFunc(args, func(w word) bool {
-			return slices.ContainsFunc(options, func(option string) bool { return strings.HasPrefix(w.text, option) })
-		})
-	}
-	if name == "for" || name == "select" {
-		s.loop(args)
-		return
-	} else if (name == "source" || words[0].text == ".") && len(args) > 0 {
-		s.runScript(args[0], shell)
-		return
-	}
-	path, use := s.program(words[0].text), Read
-	switch lang := languageOfProgram(name); {
-	case lang != unknown:
-		args = s.interpret(lang, args, input)
-	case oneOf(name, usesNoFile):
-		s.AllVariables = s.AllVariables || name == "printenv" && (len(args) == 0 || args[0].computed())
-		args = slices.DeleteFunc(slices.Clone(args), func(w word) bool { return name != "echo" || !w.computed() || strings.Contains(w.source, "$") })
-	case name == "tee" && hasOption("-a", "--append"):
-		use = Append
-	case oneOf(name, onlyWrites):
-		if use = Write; name == "touch" { // it keeps what a log holds
-			use, s.writes = Read, true
-		}
-	case oneOf(name, readsAndWrites), name == "sed" && hasOption("-i", "--in-place"), name == "sort" && hasOption("-o", "--output"):
-		if use = Read | Write; (name == "mv" || name == "cp") && len(args) > 1 && !hasOption("-n", "-u") {
-			s.file(args[len(args)-1], Write)
-			args = args[:len(args)-1]
-		}
-	case oneOf(name, onlyReads):
-		if name == "cd" && len(args) > 0 && !args[0].computed() {
-			s.visited = append(s.visited, filepath.Clean(args[0].text))
-		} else if name == "ls" || name == "find" || name == "du" {
-			operand := slices.IndexFunc(args, func(w word) bool { return !strings.HasPrefix(w.text, "-") })
-			s.Lists = s.Lists || operand < 0 || filepath.Clean(args[operand].text) == "." || name == "find" && operand > 0
-			s.Opaque = s.Opaque || hasOption("-exec", "-delete")
-		}
-	case name == "eval" || name == "trap":
-		for _, w := range args {
-			s.scan(w.source, shell)
-		}
-		s.Opaque, s.AllVariables, args = s.Opaque || name == "eval", s.AllVariables || name == "eval", nil
-	default:
-		s.Opaque = s.Opaque || words[0].computed() || isSystemProgram(path)
-	}
-	for _, w := range args {
-		if !strings.HasPrefix(w.text, "-") || use == Read && strings.ContainsAny(w.text, "=/.") {
-			s.file(w, use)
-		}
-	}
-}
-
-// skipPrefixes consumes keywords, assignments, and programs such as env that run another.
-func (s *script) skipPrefixes(words []word) []word {
-	wrapped, exported := false, false
-	var assigned []*assignment
-	for ; len(words) > 0; words = words[1:] {
-		text := words[0].text
-		name, value, assigns := strings.Cut(text, "=")
-		switch base := filepath.Base(text); {
-		case assigns && name != "" && strings.TrimLeftFunc(name, isIdentifier) == "":
-			if name == "PATH" || name == "PYTHONPATH" {
-				s.environ[name] = strings.ReplaceAll(value, wildcard, s.dir)
-				continue
-			}
-			s.retire(s.assigned[name])
-			s.assigned[name] = &assignment{value: value}
-			assigned = append(assigned, s.assigned[name])
-		case oneOf(text, " export local readonly declare "):
-			exported = exported || text == "export"
-		case oneOf(base, wrappers):
-			wrapped, s.Opaque = true, s.Opaque || base == "xargs"
-			s.AllVariables = s.AllVariables || base == "env" && len(words) == 1
-		case oneOf(text, shellKeywords), wrapped && text != "" && (text[0] == '-' || '0' <= text[0] && text[0] <= '9'):
-		default:
-			if text == "read" {
-				for _, w := range words[1:] {
-					s.retire(s.assigned[w.text])
-					s.assigned[w.text] = &assignment{value: wildcard}
-				}
-			}
-			for _, a := range assigned {
-				s.retire(a)
-			}
-			return words
-		}
-	}
-	for _, a := range assigned {
-		if exported {
-			s.retire(a)
-		}
-	}
-	return nil
-}
-
-// loop takes in the words after for.
-func (s *script) loop(words []word) {
-	if len(words) == 0 {
-		return
-	}
-	s.retire(s.assigned[words[0].text])
-	s.assigned[words[0].text] = &assignment{value: wildcard}
-	for _, w := range words[min(2, len(words)):] {
-		s.Lists = s.Lists || w.source == "*" || w.source == "./*"
-		s.mention(w.text, Read)
-	}
-}
-
-func (s *script) runScript(w word, lang language) {
-	s.programs[w.text] = lang
-	s.Opaque = s.Opaque || strings.Contains(strings.TrimPrefix(w.text, wildcard+"/"), wildcard)
-}
-
-// interpret finds the script or text that an interpreter is given, and returns its other arguments.
-func (s *script) interpret(lang language, args []word, input string) (rest []word) {
-	found := false
-	for i := 0; i < len(args); i++ {
-		w := args[i]
-		isOption := len(w.text) > 1 && w.text[0] == '-'
-		if found && (lang != awk || w.text != "-f") {
-			rest = append(rest, w)
-			continue
-		}
-		var last byte
-		if isOption && i+1 < len(args) {
-			last = w.text[len(w.text)-1]
-		}
-		switch {
-		case last == 'c' && (lang == shell || lang == python), (last == 'e' || last == 'E') && lang == other:
-			i, found = i+1, true
-			s.scan(args[i].source, lang)
-		case last == 'm' && lang == python:
-			i, found = i+1, true
-			s.modules = append(s.modules, args[i].text)
-		case w.text == "-f" && lang == awk && last != 0:
-			i, found = i+1, true
-			s.runScript(args[i], lang)
-		case last != 0 && len(w.text) == 2 && (lang == awk && (last == 'v' || last == 'F') || lang == python && (last == 'W' || last == 'X') || lang == shell && last == 'o'):
-			i++
-			s.argument(args[i].text, Read)
-		case isOption || w.text == "-":
-			s.argument(w.text, Read)
-		case lang == awk:
-			found = true
-			s.scan(w.source, lang)
-		default:
-			found = true
-			s.runScript(w, lang)
-		}
-	}
-	if input != "" {
-		s.scan(input, lang)
-	} else if !found {
-		s.Opaque = true
-	}
-	return rest
 }

@@ -1,6 +1,9 @@
 package named
 
-import "strings"
+import (
+	"strconv"
+	"strings"
+)
 
 type tokenKind int
 
@@ -72,13 +75,34 @@ func cutString(text string, lang language) (content, rest string, closed bool) {
 		case '\\':
 			i++
 		case text[0]:
-			return text[1:i], text[i+1:], true
+			return unescape(text[1:i]), text[i+1:], true
 		}
 	}
 	return "", "", false
 }
 
-// template puts a wildcard for each field of a format string, each variable and each star.
+// unescape resolves the escapes that most languages share, and leaves the others as they are.
+func unescape(text string) string {
+	var b strings.Builder
+	for {
+		before, after, found := strings.Cut(text, `\`)
+		if b.WriteString(before); !found {
+			return b.String()
+		}
+		if after != "" && (after[0] == '"' || after[0] == '\'') {
+			b.WriteByte(after[0])
+			text = after[1:]
+		} else if c, _, rest, err := strconv.UnquoteChar(text[len(before):], 0); err == nil && c != 0 {
+			b.WriteRune(c)
+			text = rest
+		} else {
+			b.WriteByte('\\')
+			text = after
+		}
+	}
+}
+
+// template puts a wildcard for each field of a format string, each variable, each star and each class of characters.
 func template(text string) string {
 	var b strings.Builder
 	for text != "" {
@@ -86,6 +110,8 @@ func template(text string) string {
 		switch c := text[0]; {
 		case (c == '{' || (c == '$' || c == '#') && strings.HasPrefix(rest, "{")) && strings.Contains(rest, "}"):
 			_, rest, _ = strings.Cut(rest, "}")
+		case c == '[' && strings.Contains(rest, "]"):
+			_, rest, _ = strings.Cut(rest, "]")
 		case c == '%' && rest != "":
 			rest = strings.TrimLeft(rest, "0123456789.-")
 			rest = rest[min(1, len(rest)):]

@@ -1,6 +1,7 @@
 package named
 
 import (
+	"cmp"
 	"path/filepath"
 	"strings"
 )
@@ -122,11 +123,51 @@ func (r *codeReader) mode(opener int) Use {
 	return use
 }
 
+// flags returns what a call like os.open does, or zero if it has no such flags.
+func (r *codeReader) flags(opener int) (use Use) {
+	r.arguments(opener, func(i int) {
+		switch {
+		case r.is(i, "O_APPEND"):
+			use = Append
+		case use == Append:
+		case r.is(i, "O_WRONLY"), r.is(i, "O_RDWR"), r.is(i, "O_CREAT"):
+			use = Read | Write
+		}
+	})
+	return use
+}
+
+// perlOpen takes in an open whose mode is a string such as ">>" or ">>$name", with or without brackets, and reports whether it is one.
+func (r *codeReader) perlOpen(i int) bool {
+	const farthest = 6 // as in open(my $f, ">>"
+	for j := i + 1; j <= i+farthest && r.at(j).statement == r.at(i).statement; j++ {
+		if use, name := redirection(r.at(j).text); r.at(j).kind == literal && use != 0 {
+			r.usesFiles, r.writes = true, true
+			if name == "" && !r.isKnownName(j+2) || template(name) != name || r.is(j+1, ".") {
+				r.computes(use, template(name))
+			}
+			return true
+		}
+	}
+	return false
+}
+
+// redirection splits a string such as Perl's ">> log". The use is zero for any other.
+func redirection(text string) (use Use, name string) {
+	switch name = strings.TrimLeft(text, "> "); {
+	case strings.HasPrefix(text, ">>"):
+		return Append, name
+	case strings.HasPrefix(text, ">"):
+		return Write, name
+	}
+	return 0, text
+}
+
 // callUse returns what the call with this bracket does with a name, or zero if it is not known to take one.
 func (r *codeReader) callUse(opener int) Use {
 	switch name := r.at(opener - 1).text; {
 	case oneOf(name, opens), name == "fopen":
-		return r.mode(opener)
+		return cmp.Or(r.flags(opener), r.mode(opener))
 	case strings.HasSuffix(name, "FileHandler"), name == "basicConfig", strings.HasPrefix(name, "appendFile"):
 		if r.mode(opener) == Write {
 			return Write
@@ -184,11 +225,8 @@ func (r *codeReader) literal(i int) {
 	if use == 0 {
 		use = Read
 	}
-	if r.lang == other && strings.HasPrefix(text, ">") { // Perl's open
-		if use = Write; strings.HasPrefix(text, ">>") {
-			use = Append
-		}
-		text = strings.TrimLeft(text, "> ")
+	if mode, name := redirection(text); r.lang == other && mode != 0 {
+		use, text = mode, name
 	}
 	r.variable(text, use)
 	if _, field, found := strings.Cut(text, "{"); found && r.lang == python && strings.ContainsAny(field, "([") {
@@ -262,6 +300,7 @@ func (r *codeReader) identifier(i int) {
 		r.mention(module+".pm", Read)
 	case oneOf(name, " environ getenv ENVIRON ENV env "):
 		r.environment(i)
+	case r.lang == other && name == "open" && r.perlOpen(i):
 	case r.is(i+1, "(") && r.callUse(i+1) != 0:
 		r.call(i + 1)
 	case oneOf(name, opens): // as in map(open, names)

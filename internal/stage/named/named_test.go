@@ -57,6 +57,21 @@ func TestUses(t *testing.T) {
 	}
 }
 
+func TestLogsAreToldFromOtherFiles(t *testing.T) {
+	for text, isLog := range map[string]bool{
+		`m.pl:$f = "hist"; open H, ">>$f";`:                            true,
+		`m.pl:open my $h, ">>", shift;`:                                true,
+		`m.pl:open H, ">$f";`:                                          false,
+		"m.py:os.open('hist', os.O_WRONLY | os.O_APPEND | os.O_CREAT)": true,
+		"m.py:os.open('hist', os.O_WRONLY | os.O_CREAT)":               false,
+	} {
+		file, text, _ := strings.Cut(text, ":")
+		if s := find(t, "./"+file, map[string]string{file: text}); s.Writes().IsLog("hist", true) != isLog || !s.MayWrite() {
+			t.Errorf("%q: want a log: %t; got %+v", text, isLog, s.Writes())
+		}
+	}
+}
+
 func TestNamesAreFollowed(t *testing.T) {
 	s := find(t, "sh m.sh", map[string]string{
 		"m.sh": ". ./settings\ntool | python3 job/m.py", "settings": "STOP=stop", "bin/tool": "#!/bin/sh\ncat $MIN first",

@@ -5,6 +5,7 @@ package kubernetes
 import (
 	"crypto/rand"
 	"errors"
+	"flag"
 	"log"
 	"os"
 	"os/exec"
@@ -16,6 +17,11 @@ import (
 	"gostream/internal/testkit/e2e"
 	"gostream/internal/testkit/testservers"
 )
+
+// Each job of a case starts a pod, so all cases take more than five minutes. Without the flag, one in caseStride runs.
+var allCases = flag.Bool("all-cases", false, "run every conformance case")
+
+const caseStride = 8
 
 // localOnly are the cases that expect a file: URL, which a pod cannot read.
 var localOnly = []string{"file-uris", "env-map-task"}
@@ -30,8 +36,8 @@ func testConformance(t *testing.T, s3 *testservers.Server) {
 	for _, suite := range []string{"core", "keys"} {
 		names, err := filepath.Glob("../../testscripts/conformance/" + suite + "/*.txtar")
 		l.check(err)
-		for _, name := range names {
-			if !slices.Contains(localOnly, strings.TrimSuffix(filepath.Base(name), ".txtar")) {
+		for i, name := range names {
+			if (*allCases || i%caseStride == 0) && !slices.Contains(localOnly, strings.TrimSuffix(filepath.Base(name), ".txtar")) {
 				text, err := os.ReadFile(name)
 				l.check(err)
 				l.check(os.WriteFile(filepath.Join(cases, filepath.Base(name)), text, 0o644))

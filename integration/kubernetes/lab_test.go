@@ -59,7 +59,11 @@ type lab struct {
 }
 
 // runLabs does not use t.Parallel, which would allow only as many as there are cores.
-func runLabs(t *testing.T, s3 *testservers.Server, tests map[string]func(*lab)) {
+func runLabs(t *testing.T, s3 *testservers.Server, groups ...map[string]func(*lab)) {
+	tests := map[string]func(*lab){}
+	for _, group := range groups {
+		maps.Copy(tests, group)
+	}
 	var running sync.WaitGroup
 	for name, test := range tests {
 		running.Go(func() {

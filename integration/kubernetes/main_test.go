@@ -25,11 +25,7 @@ func (c inCluster) Run() int {
 // TestKubernetes is one test so that all share a store. Most of each is waiting, so they run side by side.
 func TestKubernetes(t *testing.T) {
 	s3 := testservers.S3OnNode(t)
-	for _, group := range []struct {
-		name  string
-		tests map[string]func(*lab)
-	}{{"jobs", jobs}, {"faults", faults}, {"ends", ends}, {"obstacles", obstacles}} {
-		t.Run(group.name, func(t *testing.T) { runLabs(t, s3, group.tests) })
-	}
+	t.Run("starts", func(t *testing.T) { runLabs(t, s3, jobs, obstacles) })
+	t.Run("faults", func(t *testing.T) { runLabs(t, s3, faults, ends) })
 	t.Run("conformance", func(t *testing.T) { testConformance(t, s3) })
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 
 	"gostream/internal/stage"
 )
@@ -34,9 +35,10 @@ func (c Command) OnNode(shipped, path string) (Command, error) {
 	return local.WithArgs(c.Deferred.Args...), nil
 }
 
-// leftToNode reports whether a program that this machine lacks may be a node's. A missing script is a mistake.
+// leftToNode reports whether a program that this machine lacks may be a node's. A missing script or Java class is a mistake.
 func (s Search) leftToNode(name string) bool {
-	return s.Remote && !hasScriptExtension(name) && !isShellSyntax(name) && (filepath.IsAbs(name) || filepath.Base(name) == name)
+	return s.Remote && !hasScriptExtension(name) && !isShellSyntax(name) && !regexp.MustCompile(`\.[A-Z]\w+$`).MatchString(name) &&
+		(filepath.IsAbs(name) || filepath.Base(name) == name)
 }
 
 // unresolved stands for such a program.

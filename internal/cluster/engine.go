@@ -40,6 +40,9 @@ type Launch struct {
 	// The worker and its tasks inherit all others that the node does not set itself.
 	Withheld []string
 	Grant    Grant
+	// Temporary names files and then their folders on the node, which the worker removes
+	// as soon as it runs, so that no end of it leaves them behind.
+	Temporary []string
 }
 
 // A SetupError is a worker's failure to start that the user must mend, and that other nodes would repeat.

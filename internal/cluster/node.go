@@ -53,7 +53,7 @@ func (n *node) start(w *remoteWorker, limit time.Duration) error {
 	}
 	// A new name each time, since NFS remembers for a while that a file was missing.
 	probe := p.site.WorkDir.Join(fmt.Sprintf("seen-by-%s-%08x", n.name, rand.Uint32()))
-	s := p.openSession(w.process, setup{Withheld: launch.Withheld, Grant: launch.Grant, Probe: probe})
+	s := p.openSession(w.process, setup{Withheld: launch.Withheld, Grant: launch.Grant, Temporary: launch.Temporary, Probe: probe})
 	if err = s.awaitReady(limit); err != nil {
 		if quit, ok := errors.AsType[quitError](err); ok && !quit.orphaned {
 			return &SetupError{err}

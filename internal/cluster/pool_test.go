@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"runtime"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -52,10 +53,13 @@ func (e *localEngine) Release(_ context.Context, node string) { e.released <- no
 const killWorker = "kill -9 $WORKER; exec sleep 600"
 
 // newLocalPool returns a pool with the one node "a", and a function that runs a script there.
-func newLocalPool(t *testing.T) (*Pool, *localEngine, func(script string) error) {
+func newLocalPool(t *testing.T, prepare ...func(*Pool)) (*Pool, *localEngine, func(script string) error) {
 	e := &localEngine{released: make(chan string, 1)}
 	p := NewPool(e, testSite(t, t.TempDir()), store.New(store.Config{}))
 	t.Cleanup(p.Close)
+	for _, f := range prepare {
+		f(p)
+	}
 	_, err := p.Join("a")
 	check(t, err)
 	return p, e, func(script string) error {
@@ -129,4 +133,32 @@ func TestNodesGrowUntilSealed(t *testing.T) {
 	if _, grown = p.Nodes(); len(nodes) != 2 || nodes[1].Name != "b" || grown != nil {
 		t.Errorf("nodes %v, channel %v", nodes, grown)
 	}
+}
+
+// A signedInDisk is a local disk with a key that changes.
+type signedInDisk struct {
+	store.Store
+	key *atomic.Value
+}
+
+func (d signedInDisk) Export(_ context.Context, to store.Credentials) {
+	to.Files["KEY_FILE"] = []byte(d.key.Load().(string))
+}
+
+func TestRenewedCredentialsReachRunningWorkers(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("only workers on Linux get credentials")
+	}
+	var key atomic.Value
+	key.Store("old")
+	p, _, run := newLocalPool(t, func(p *Pool) {
+		p.stores.Intercept(func(s store.Store) store.Store { return signedInDisk{s, &key} })
+		_, err := p.stores.Stat(t.Context(), p.site.WorkDir)
+		check(t, err)
+		p.ShareCredentials()
+	})
+	check(t, run(`grep old "$KEY_FILE"`))
+	key.Store("new")
+	p.refreshCredentials()
+	check(t, run(`grep new "$KEY_FILE"`))
 }

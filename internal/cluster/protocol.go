@@ -31,6 +31,7 @@ type request struct {
 type setup struct {
 	Site                task.Site
 	Environ             []string // the driver's, for the stores' credentials
+	Temporary           []string // see Launch, as for the next two
 	Withheld            []string
 	Grant               Grant
 	Credentials         store.Credentials

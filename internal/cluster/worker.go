@@ -156,6 +156,9 @@ func (w *worker) handle(o request) error {
 }
 
 func (w *worker) setUp(s *setup) (err error) {
+	for _, name := range s.Temporary {
+		os.Remove(name)
+	}
 	credentials, err := w.credentials.write(s.Credentials)
 	if err != nil {
 		return fmt.Errorf("keep the stores' credentials: %w", err)

@@ -18,8 +18,8 @@ import (
 // A binary is this program, as the nodes come by it. It is opened before the
 // queue, where gostream may wait until its file has been replaced.
 type binary interface {
-	// worker returns the command that runs one worker on the node.
-	worker(ctx context.Context, a *allocation, node string) ([]string, error)
+	// place returns where the node has the binary for one worker. A private copy is the worker's to remove.
+	place(ctx context.Context, a *allocation, node string) (path string, private bool, err error)
 	io.Closer
 }
 
@@ -45,8 +45,8 @@ func openBinary(workDir store.Path) (binary, error) {
 
 type sharedBinary string
 
-func (b sharedBinary) worker(context.Context, *allocation, string) ([]string, error) {
-	return []string{string(b), "worker"}, nil
+func (b sharedBinary) place(context.Context, *allocation, string) (string, bool, error) {
+	return string(b), false, nil
 }
 
 func (sharedBinary) Close() error { return nil }
@@ -55,26 +55,25 @@ const (
 	// copyTimeout is as long as a first worker may take, since the copy is the step that waits for the site's prolog.
 	copyTimeout = 5 * time.Minute
 	copyMarker  = "gostream copied to "
-	copyScript  = `f=$(mktemp) && { cat >"$f" && chmod 700 "$f" && [ "$(wc -c <"$f")" -eq "$0" ] && echo "` + copyMarker + `$f" || rm "$f"; }`
-	// runScript removes the copy before it runs, so that no end of the worker leaves it behind.
-	runScript = `exec 3<"$0" && rm "$0" && exec /proc/self/fd/3 worker`
+	copyScript  = `dir=$(mktemp -d) || exit; f=$dir/gostream
+cat >"$f" && chmod 700 "$f" && [ "$(wc -c <"$f")" -eq "$0" ] && echo "` + copyMarker + `$f" || rm -r "$dir"`
 )
 
 // A copiedBinary reaches a node's temporary folder through the standard input of a step.
 type copiedBinary struct{ *os.File }
 
-func (b copiedBinary) worker(ctx context.Context, a *allocation, node string) ([]string, error) {
+func (b copiedBinary) place(ctx context.Context, a *allocation, node string) (string, bool, error) {
 	info, err := b.Stat()
 	if err != nil {
-		return nil, err
+		return "", false, err
 	}
 	cmd := a.srun(node, "/bin/sh", "-c", copyScript, fmt.Sprint(info.Size()))
 	cmd.Stdin = io.NewSectionReader(b, 0, info.Size())
 	out, err := cluster.Output(ctx, cmd, copyTimeout)
 	_, rest, copied := strings.Cut(string(out), copyMarker)
 	if !copied {
-		return nil, errors.Join(errors.New("gostream could not be copied to the node's temporary folder"), err)
+		return "", false, errors.Join(errors.New("gostream could not be copied to the node's temporary folder"), err)
 	}
 	path, _, _ := strings.Cut(rest, "\n")
-	return []string{"/bin/sh", "-c", runScript, path}, nil
+	return path, true, nil
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -139,8 +140,12 @@ func (c *Cluster) join(node string) error {
 
 // Launch prepares a step that has all the allocation's share of the node.
 func (c *Cluster) Launch(ctx context.Context, node string) (cluster.Launch, error) {
-	worker, err := c.binary.worker(ctx, &c.alloc, node)
-	return cluster.Launch{Command: c.alloc.srun(node, worker...), Withheld: stepVariables(), Grant: c.alloc.grant}, err
+	path, private, err := c.binary.place(ctx, &c.alloc, node)
+	launch := cluster.Launch{Command: c.alloc.srun(node, path, "worker"), Withheld: stepVariables(), Grant: c.alloc.grant}
+	if private {
+		launch.Temporary = []string{path, filepath.Dir(path)}
+	}
+	return launch, err
 }
 
 // Inspect asks the controller whether the allocation runs, and still has the node.

@@ -35,15 +35,20 @@ func (e example) follow(page string) example {
 			e.wantPrinted(block[2])
 			continue
 		}
-		shell := exec.Command("sh", "-euc", block[2])
-		shell.Dir, shell.Env = e.dir, append(os.Environ(), "LC_ALL=C")
-		printed, err := shell.CombinedOutput()
-		if err != nil {
-			e.Fatalf("%s%v\n%s", block[2], err, printed)
-		}
-		e.printed = string(printed)
+		e.printed = e.shell(block[2])
 	}
 	return e
+}
+
+// shell runs a script that must succeed, and returns what it printed.
+func (e example) shell(script string) string {
+	shell := exec.Command("sh", "-euc", script)
+	shell.Dir, shell.Env = e.dir, append(os.Environ(), "LC_ALL=C")
+	printed, err := shell.CombinedOutput()
+	if err != nil {
+		e.Fatalf("%s%v\n%s", script, err, printed)
+	}
+	return string(printed)
 }
 
 func (e example) must(err error) {

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"gostream/internal/testkit/e2e"
+	"gostream/internal/testkit/testservers"
 )
 
 const readFolders = `import duckdb, pyarrow.csv, pyarrow.dataset
@@ -21,7 +22,7 @@ assert got == want, got
 `
 
 func TestPyarrowAndDuckDBReadFolders(t *testing.T) {
-	python := filepath.Join(venv(t, "tables"), "bin", "python")
+	python := filepath.Join(testservers.PythonBin(t, "tables"), "python")
 	lab := e2e.NewLab(t)
 	lab.Write("in.txt", "day\tshop\tn\nmon\tnorth\t1\nmon\t../../x\t2\ntue\t..\t3\ntue\ta b+é=%41?*\t4\ntue\t\t5\ntue\t_x\t6\nmon\tnorth\t7\n")
 	lab.Write("read.py", readFolders)

@@ -1,4 +1,4 @@
-// Package testservers runs real storage servers on 127.0.0.1 for the integration tests.
+// Package testservers runs real storage servers on 127.0.0.1 for the integration tests, and finds their Python clients.
 //
 // scripts/install-servers.sh installs them; a missing one fails the test. A
 // server starts empty, and is stopped when the test that started it ends.

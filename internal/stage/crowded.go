@@ -43,9 +43,9 @@ type unlinkedNames struct {
 // words yields the runs of digits, less their leading zeros, and the runs of letters.
 func words(text []byte) iter.Seq[[]byte] {
 	return func(yield func([]byte) bool) {
-		for start, end := 0, 0; start < len(text); start = end {
-			class := classOf(text[start])
-			for end = start + 1; end < len(text) && classOf(text[end]) == class; {
+		for end := 0; end < len(text); {
+			start, class := end, classOf(text[end])
+			for end < len(text) && classOf(text[end]) == class {
 				end++
 			}
 			for class == digit && start < end-1 && text[start] == '0' {

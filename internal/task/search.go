@@ -82,8 +82,7 @@ func (s *search) culprit(ctx context.Context, failed outcome, mustBeSure bool) (
 		// A guess that went by the mapper's reads may have passed over the culprit. One by halves has not.
 		s.readsAhead, s.needsContext = alone != nil && !readsAhead, alone == nil || readsAhead
 	}
-	number, err = s.exact(ctx, failed)
-	return number, true, err
+	return s.exact(ctx, failed, mustBeSure)
 }
 
 // firstOrNothing blames the first record for a failure on it alone, unless the mapper says the same without it.
@@ -160,14 +159,16 @@ func (s *search) confirm(ctx context.Context, number int64) (bool, error) {
 	return without.failure == nil, err
 }
 
-// exact finds the culprit by runs from the start alone. It takes two or three if the mapper works as it reads.
-func (s *search) exact(ctx context.Context, failed outcome) (int64, error) {
+// exact is culprit by runs from the start alone. It takes two or three if the mapper works as it reads.
+func (s *search) exact(ctx context.Context, failed outcome, mustBeSure bool) (number int64, sure bool, err error) {
 	again, err := s.try(ctx, trial{to: failed.read}.inSteps(failed.suspect, exactSteps))
 	if err == nil && again.failure == nil && failed.read < s.input.records {
 		again, err = s.try(ctx, trial{to: s.input.records})
 	}
 	if again.failure == nil {
-		return doesNotRecur, err
+		return doesNotRecur, true, err
+	} else if !mustBeSure && again.read-again.suspect == 1 && again.read < failed.read {
+		return again.suspect, false, nil
 	}
 	p := newPrefixSearch(failed.failure, again.failure, again.read)
 	for suspect := again.suspect; !p.done(); {
@@ -179,7 +180,7 @@ func (s *search) exact(ctx context.Context, failed outcome) (int64, error) {
 		}
 		o, err := s.try(ctx, t)
 		if err != nil {
-			return 0, err
+			return 0, false, err
 		}
 		if p.note(t.to, o.failure) {
 			s.readsAhead = s.readsAhead || hinted || t.step > 0 && o.suspect <= p.passes && o.read-p.passes > 1
@@ -187,9 +188,9 @@ func (s *search) exact(ctx context.Context, failed outcome) (int64, error) {
 		}
 	}
 	if found := p.fails - 1; p.passes == found && s.next(found, 1) == found {
-		return found, nil
+		return found, true, nil
 	}
-	return doesNotRecur, nil
+	return doesNotRecur, true, nil
 }
 
 // A prefixSearch closes in on the shortest start of an input on which a program fails as it does on all of it.

@@ -1,6 +1,7 @@
 package pipes
 
 import (
+	"io"
 	"runtime"
 	"time"
 )
@@ -10,6 +11,21 @@ import (
 type Lockstep interface {
 	// AwaitEmpty waits until the program has read all that it was given, or has ended.
 	AwaitEmpty()
+}
+
+// Through returns a writer to wrapper, which passes its bytes on to stdin. It is a Lookahead and a Lockstep if stdin is.
+func Through(wrapper, stdin io.Writer) io.Writer {
+	type pacer interface {
+		Lookahead
+		Lockstep
+	}
+	if p, ok := stdin.(pacer); ok {
+		return struct {
+			io.Writer
+			pacer
+		}{wrapper, p}
+	}
+	return wrapper
 }
 
 // spinTime is how long AwaitEmpty keeps looking before it sleeps. A quick program answers sooner than any timer.

@@ -55,16 +55,14 @@ func (p *Probe) onStart(role Role) func(time.Duration, func() time.Duration) {
 
 // watchLines returns a mapper's standard input. p may be nil.
 func (p *Probe) watchLines(role Role, stdin io.Writer) io.Writer {
-	lookahead, isPipe := stdin.(pipes.Lookahead)
-	if p == nil || role != Mapper || !isPipe {
+	if p == nil || role != Mapper {
 		return stdin
 	}
-	return &lineWatcher{Writer: stdin, Lookahead: lookahead, probe: p}
+	return pipes.Through(&lineWatcher{Writer: stdin, probe: p}, stdin)
 }
 
 type lineWatcher struct {
 	io.Writer
-	pipes.Lookahead
 	probe     *Probe
 	lineEnded bool
 }

@@ -153,12 +153,13 @@ func (s *stepRun) Prepare(spec task.Spec) (task.Spec, *task.Live) {
 	if p := s.phases[a.Kind]; p != nil {
 		spec.Step = p.steps[spec.Branch]
 	}
+	if a.Kind == status.Map {
+		spec.Skip = s.tasks.Skip(spec.Branch, s.rejects.count())
+	}
 	if a.Kind == status.Reduce {
 		if spec.Source = s.shuffle.Source(a.Task); spec.Step.Job.OutHeader == job.MapperHeader {
 			spec.Header = s.results.outHeader()
 		}
-	} else if a.Kind == status.Map {
-		spec.Skip = s.tasks.Skip(spec.Branch, s.rejects.count())
 	}
 	switch {
 	case s.joiner != nil:

@@ -101,6 +101,12 @@ open(os.environ["mapreduce_task_output_dir"] + "/side" + task, "w").write("side"
 	"one output file": func(l *lab) {
 		l.run(0, wordCount+" -outfile $B/out.txt -nodes 2 && "+wordCount+" -outfile want -executor local && test -s want && gostream fs -cat $B/out.txt | cmp - want")
 	},
+	"skip bad records": func(l *lab) {
+		l.Write("picky.awk", `$2 == "x77" { exit 1 } { print }`)
+		const job = "gostream -input $B/in/[01] -mapper 'awk -f picky.awk' -skip-bad 2"
+		l.run(0, job+" -output $B/out && gostream fs -cat $B/out/_rejects.jsonl | grep -c x77 | grep -x 2")
+		l.wantLocalBytes(job)
+	},
 	"checkpoint": func(l *lab) {
 		const job = wordCount + " -then -mapper cat -reducer 'sort -r'"
 		for _, run := range []struct {

@@ -250,9 +250,9 @@ func (l *lab) start(script string) *launch {
 	return r
 }
 
-func (l *lab) run(code int, script string, texts ...string) string {
+func (l *lab) run(code int, script string, texts ...string) {
 	l.t.Helper()
-	return l.start(script).want(code, texts...)
+	l.start(script).want(code, texts...)
 }
 
 func (r *launch) text() string {
@@ -267,8 +267,8 @@ func (r *launch) awaitText(text string) {
 	r.l.eventually("it says "+text, func() bool { return strings.Contains(r.text(), text) })
 }
 
-// want waits for the exit, checks its code and what was said, and returns all that was.
-func (r *launch) want(code int, texts ...string) string {
+// want waits for the exit, and checks its code and what was said.
+func (r *launch) want(code int, texts ...string) {
 	r.l.t.Helper()
 	select {
 	case <-r.exited:
@@ -283,5 +283,4 @@ func (r *launch) want(code int, texts ...string) string {
 			r.l.t.Errorf("it does not say %q", text)
 		}
 	}
-	return r.text()
 }

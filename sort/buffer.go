@@ -35,7 +35,9 @@ func (b *buffer) add(f *frame) {
 func (b *buffer) drain(w *runWriter) error {
 	r, both := &b.radix, b.entries[len(b.entries)-2*b.frames:]
 	r.data, r.spare, r.index = b.memory, both[:b.frames], both[b.frames:]
-	r.sort()
+	if !r.isInOrder() {
+		r.sort()
+	}
 	b.used, b.frames, b.records = 0, 0, 0
 	data, index := r.data, r.index
 	var previous []byte

@@ -69,9 +69,14 @@ func (c *chunk) fill(t *tree, separator []byte, order Order) error {
 	return nil
 }
 
-func (c *chunk) notePassed(t *tree) {
-	for i := range t.cursors {
-		cursor := &t.cursors[i]
-		c.passed = append(c.passed, cursor.offset()-int64(cursor.length()))
+// notePassed takes the segments of which t merges those that are not empty.
+func (c *chunk) notePassed(t *tree, segments []segment) {
+	cursors := t.cursors
+	for _, s := range segments {
+		offset := s.from
+		if s.from < s.to {
+			offset, cursors = cursors[0].offset()-int64(cursors[0].length()), cursors[1:]
+		}
+		c.passed = append(c.passed, offset)
 	}
 }

@@ -2,6 +2,7 @@ package sort
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"math/bits"
 	"slices"
@@ -53,6 +54,24 @@ type radix struct {
 	index, spare []entry
 	pending      []bucket
 	warmth       byte
+}
+
+// isInOrder reports whether the index is sorted, or was the reverse of that and now is.
+// Keys often arrive that way. Where they do not, the first few show it.
+func (r *radix) isInOrder() bool {
+	rising, falling := true, true
+	for i := 1; i < len(r.index) && (rising || falling); i++ {
+		a, b := r.index[i-1], r.index[i]
+		order := cmp.Compare(a.prefix, b.prefix)
+		if order == 0 {
+			order = bytes.Compare(r.data[a.at:a.at+a.size], r.data[b.at:b.at+b.size])
+		}
+		rising, falling = rising && order <= 0, falling && order >= 0
+	}
+	if falling {
+		slices.Reverse(r.index)
+	}
+	return rising || falling
 }
 
 func (r *radix) sort() {

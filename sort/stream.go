@@ -90,7 +90,12 @@ func send[T any](ctx context.Context, to chan<- T, value T) error {
 
 // fillChunks merges the segments of one range. emit takes each chunk over.
 func (m *Merge) fillChunks(segments []segment, separator []byte, emit func(*chunk) error) error {
-	t, done, err := m.open(segments)
+	// Where keys arrived in order, most runs have none in a given range.
+	occupied := slices.DeleteFunc(slices.Clone(segments), func(s segment) bool { return s.from == s.to })
+	if len(occupied) == 0 {
+		return nil
+	}
+	t, done, err := m.open(occupied)
 	if err != nil {
 		return err
 	}
@@ -101,7 +106,7 @@ func (m *Merge) fillChunks(segments []segment, separator []byte, emit func(*chun
 			return err
 		}
 		if m.readOnce && (n%(rangeBytes/record.BatchBytes) == 0 || t.winner() == nil) {
-			c.notePassed(t)
+			c.notePassed(t, segments)
 		}
 		if err := emit(c); err != nil {
 			return err

@@ -37,11 +37,15 @@ func (w *Writer) partition(b *record.Batch) error {
 	return w.AddTo(b, w.parts)
 }
 
+// longRecord is the length from which a search of a record costs more than starting one.
+const longRecord = 512
+
 // AddTo adds each record to the partition that parts gives for it.
 func (w *Writer) AddTo(b *record.Batch, parts []int32) error {
 	order := w.sorter.Order
 	partitionBytes, positionBytes := order.partitionBytes(), order.positionBytes()
-	mayEscape := needsEscape(b.Data)
+	// One search of the whole batch spares one for each key, unless that would mostly search values.
+	mayEscape := len(b.Data) > longRecord*len(b.Spans) || needsEscape(b.Data)
 	var inexact uint64
 	for i, s := range b.Spans {
 		key, value := b.Data[s.Start:s.KeyEnd], b.Data[s.ValueStart:s.End]

@@ -2,6 +2,8 @@ package record
 
 import (
 	"bytes"
+	"encoding/binary"
+	"math/bits"
 	"slices"
 	"sync"
 )
@@ -57,7 +59,15 @@ func (c Cutter) fill(b *Batch, lines []byte) {
 	spans := slices.Grow(b.Spans[:0], batchSpans)[:batchSpans]
 	width, gap := len(c.Separator), c.gap()
 	start, n, found, allCut := 0, 0, -1, true
-	for ; start < len(lines) && n < len(spans); n++ {
+	for short := width == 1 && c.Fields <= 1; start < len(lines) && n < len(spans); n++ {
+		if short {
+			taken, next, cut := cutShort(lines, start, c.Separator[0], uint32(gap), spans[n:len(spans)-1])
+			// Where lines are mostly long, looking for short ones only costs time.
+			short = taken > 0 || n == 0 || start/n < 2*shortLine
+			if n, start, allCut = n+taken, next, allCut && cut; start == len(lines) {
+				break
+			}
+		}
 		end := start + bytes.IndexByte(lines[start:], '\n')
 		if found < start {
 			found = c.find(lines, start)
@@ -76,6 +86,36 @@ func (c Cutter) fill(b *Batch, lines []byte) {
 	if allCut && !c.KeepSeparator {
 		b.Separator = c.Separator
 	}
+}
+
+// shortLine is two words. Up to this length, calling a search twice costs more than the search.
+const shortLine = 16
+
+// cutShort cuts lines from start on for as long as they are short and spans has room.
+// It returns how many it cut, where the next starts, and whether all had the separator.
+func cutShort(lines []byte, start int, separator byte, gap uint32, spans []Span) (n, next int, allCut bool) {
+	const ones = 0x0101010101010101
+	separators, uncut := ones*uint64(separator), uint32(0)
+	for ; n < len(spans) && start+shortLine <= len(lines); n++ {
+		line := lines[start : start+shortLine]
+		low, high := binary.LittleEndian.Uint64(line), binary.LittleEndian.Uint64(line[8:])
+		length := firstZero(low^ones*'\n', high^ones*'\n')
+		if length == shortLine {
+			break
+		}
+		at, key := uint32(start), min(firstZero(low^separators, high^separators), length)
+		uncut |= (key ^ length) - 1
+		spans[n] = Span{at, at + key, at + min(key+gap, length), at + length}
+		start += int(length) + 1
+	}
+	return n, start, uncut>>31 == 0
+}
+
+// firstZero returns the index of the first zero among the bytes of two words, or 16. It has no branch, since lines vary.
+func firstZero(low, high uint64) uint32 {
+	const ones, tops = 0x0101010101010101, 0x8080808080808080
+	inLow, inHigh := uint32(bits.TrailingZeros64((low-ones)&^low&tops))/8, uint32(bits.TrailingZeros64((high-ones)&^high&tops))/8
+	return inLow + inHigh&-(inLow/8)
 }
 
 // find returns the offset of the next separator, or the end of lines.

@@ -19,6 +19,8 @@ const (
 	crowded = 1000
 	// ownPrefix starts the names of all temporary files and folders of any job. Tasks do not see them.
 	ownPrefix = ".gostream-"
+	// stagingSuffix ends the name of the hidden folder in which any job's output grows.
+	stagingSuffix = ".gostream"
 )
 
 // A plan lists what one folder of a task's must hold. A pool's directories share it, unless links are made on demand.
@@ -127,7 +129,9 @@ func (p *plan) clone() *plan {
 }
 
 // IsUnseen reports whether tasks never see, and never deliver, an entry of this name.
-func IsUnseen(name string) bool { return name == pythonCache || strings.HasPrefix(name, ownPrefix) }
+func IsUnseen(name string) bool {
+	return name == pythonCache || strings.HasPrefix(name, ownPrefix) || strings.HasPrefix(name, ".") && strings.HasSuffix(name, stagingSuffix)
+}
 
 // walk visits p and the folders below it.
 func (p *plan) walk(visit func(*plan)) {

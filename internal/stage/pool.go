@@ -165,11 +165,8 @@ func (d *Dir) release(keep string, succeeded bool) (Left, error) {
 		err = d.restore(c.touched || d.contents.manifest.TracksReads)
 	}
 	if err == nil {
-		read := c.left.Read
-		if c.touched { // restore has made files and links anew
-			read = d.tracked
-		}
-		err = d.resetReads(read)
+		// Not only what the task read: checking a folder that it has touched reads every link there.
+		err = d.resetReads(d.tracked)
 	}
 	if err != nil {
 		return Left{}, fmt.Errorf("collect the task's files: %w", err)

@@ -12,6 +12,8 @@ const (
 	overlap = 4
 	// checkEvery is the factor by which a scout's finds grow between two checks, so that all checks cost about one run.
 	checkEvery = 4
+	// firstChecks finds are confirmed whatever that costs, since so few say little of the mapper.
+	firstChecks = 6
 )
 
 // scout leaves out the bad records after a culprit. Its trials lack the state that a run from the start builds up, and so might
@@ -21,7 +23,8 @@ func (s *skipper) scout(ctx context.Context, culprit int64) error {
 	sound, err := s.scoutFrom(ctx, culprit+1)
 	if !sound {
 		// A scout that went by the mapper's reads may merely have passed over a bad record.
-		s.leftOut, s.needsContext, s.readsAhead = before, readsAhead, !readsAhead
+		s.needsContext = s.needsContext || readsAhead
+		s.leftOut, s.readsAhead = before, !s.needsContext
 	}
 	return err
 }
@@ -29,7 +32,8 @@ func (s *skipper) scout(ctx context.Context, culprit int64) error {
 // checks decides which of a scout's finds are confirmed: all, until that has cost as much as the task, and then ever fewer.
 type checks struct {
 	records       int64 // before those that were
-	sampled, next int   // finds since then, and the one that is due
+	all           int   // finds so far
+	sampled, next int   // finds since all were, and the one that is due
 }
 
 // check reports false if a find proves to be wrong, or the mapper to need its state.
@@ -38,7 +42,7 @@ func (s *skipper) check(ctx context.Context, c *checks, found int64, failure *Fa
 	if err != nil {
 		return false, err
 	}
-	if c.records+found <= s.input.records && c.sampled == 0 {
+	if c.all++; c.all <= firstChecks || c.records+found <= s.input.records && c.sampled == 0 {
 		c.records += found
 	} else if c.sampled++; c.sampled >= c.next {
 		c.next = c.sampled * checkEvery

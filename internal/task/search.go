@@ -80,7 +80,8 @@ func (s *search) culprit(ctx context.Context, failed outcome, mustBeSure bool) (
 			}
 		}
 		// A guess that went by the mapper's reads may have passed over the culprit. One by halves has not.
-		s.readsAhead, s.needsContext = alone != nil && !readsAhead, alone == nil || readsAhead
+		s.needsContext = s.needsContext || alone == nil || readsAhead
+		s.readsAhead = !s.needsContext
 	}
 	return s.exact(ctx, failed, mustBeSure)
 }
@@ -153,6 +154,7 @@ func (s *search) confirm(ctx context.Context, number int64) (bool, error) {
 		return true, err // it asked for this record, and not for the next
 	}
 	if o.failure == nil || o.read <= number {
+		s.needsContext = s.needsContext || o.failure == nil // with the records before it, this one passes
 		return false, err
 	}
 	without, err := s.try(ctx, trial{to: number})

@@ -27,7 +27,7 @@ type results struct {
 }
 
 // newResults starts with the counters that Hadoop prints even when they are zero.
-func newResults(j *job.Job) *results {
+func newResults(j *job.Step) *results {
 	names := []status.Counter{status.BytesRead, status.BytesWritten, status.MapInputRecords, status.MapOutputRecords, status.SpilledRecords}
 	if j.Reducers > 0 {
 		names = append(names, status.CombineInputRecords, status.CombineOutputRecords,

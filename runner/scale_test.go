@@ -64,7 +64,7 @@ func BenchmarkScale(b *testing.B) {
 		p.Files.ClusterRules = true
 		policy := schedule.Policy{Attempts: 4, Losable: true}
 		tasks := &plan.Tasks{
-			Step: plan.Step{Maps: policy, Reduces: policy}, Shared: &task.Step{Job: &job.Job{Reducers: reducers}, Details: true}, Input: plan.Input{Splits: splits},
+			Step: plan.Step{Maps: policy, Reduces: policy}, Shared: &task.Step{Job: &job.Step{Reducers: reducers}, Details: true}, Input: plan.Input{Splits: splits},
 			NewShuffle: func() shuffle.Shuffle { return shuffle.Stored(p.Stores, store.Local(b.TempDir()), reducers, false) },
 		}
 		s := newStepRun(p, tasks, cluster, newTaskFiles(p, nil), commit.Discard{}, nil)

@@ -92,16 +92,16 @@ func TestEachStoreOperationFailsInTurn(t *testing.T) {
 	t.Parallel()
 	retries := job.Generic{Define: []string{"mapreduce.map.maxattempts=2", "mapreduce.reduce.maxattempts=2"}}
 	for name, c := range map[string]struct {
-		steps     []job.Step
+		steps     []job.StepOptions
 		overwrite bool
 	}{
-		"plain":      {steps: []job.Step{{Mapper: "cat", Reducer: "cat", NumReduceTasks: "2"}}},
-		"map only":   {steps: []job.Step{{Mapper: "cat", Reducer: "NONE"}}},
-		"classes":    {steps: []job.Step{{}}},
-		"side files": {steps: []job.Step{{Mapper: `sh -c 'tee $mapreduce_task_output_dir/copy'`}}},
-		"retries":    {steps: []job.Step{{Mapper: "cat", Reducer: "cat", Generic: retries}}},
-		"two steps":  {steps: []job.Step{{Mapper: "cat"}, {Mapper: "cat"}}},
-		"overwrite":  {steps: []job.Step{{Mapper: "cat"}}, overwrite: true},
+		"plain":      {steps: []job.StepOptions{{Mapper: "cat", Reducer: "cat", NumReduceTasks: "2"}}},
+		"map only":   {steps: []job.StepOptions{{Mapper: "cat", Reducer: "NONE"}}},
+		"classes":    {steps: []job.StepOptions{{}}},
+		"side files": {steps: []job.StepOptions{{Mapper: `sh -c 'tee $mapreduce_task_output_dir/copy'`}}},
+		"retries":    {steps: []job.StepOptions{{Mapper: "cat", Reducer: "cat", Generic: retries}}},
+		"two steps":  {steps: []job.StepOptions{{Mapper: "cat"}, {Mapper: "cat"}}},
+		"overwrite":  {steps: []job.StepOptions{{Mapper: "cat"}}, overwrite: true},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

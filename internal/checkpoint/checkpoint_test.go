@@ -80,7 +80,7 @@ func TestEveryJobFieldCountsUnlessListed(t *testing.T) {
 	}
 	for kind, ignored := range ignored {
 		ignored = append(ignored, ".Branches", ".Inputs", ".Output", ".OutputIsFile", ".MapPolicy", ".ReducePolicy", ".MarkSuccess", ".Warnings", ".Properties", ".Withheld")
-		var j job.Job
+		var j job.Step
 		sum := func() digest { return fingerprint(settings(task.Step{Job: &j}, kind)) }
 		plain := sum()
 		alter(reflect.ValueOf(&j).Elem(), "", func(path string) {

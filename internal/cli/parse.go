@@ -113,7 +113,7 @@ func (c *commandLine) request(shared values) (job.Request, error) {
 		}
 		r.Inputs = append(r.Inputs, mappers[0].Inputs...)
 		r.Output, r.Delivery.File = cmp.Or(r.Output, v.first("output"), v.first("outfile")), r.Delivery.File || has(uses, "outfile")
-		r.Steps = append(r.Steps, job.Step{
+		r.Steps = append(r.Steps, job.StepOptions{
 			Generic: v.generic(), JobConf: v.all("jobconf"),
 			Mapper: mappers[0].Mapper, OtherMappers: mappers[1:], Combiner: v.first("combiner"), Reducer: v.first("reducer"), Partitioner: v.first("partitioner"),
 			InputFormat: v.first("inputformat"), InputReader: v.first("inputreader"), OutputFormat: v.first("outputformat"),

@@ -91,7 +91,7 @@ func scriptSpec(t *testing.T, script string) task.Spec {
 	dir, shipped := t.TempDir(), t.TempDir()
 	check(t, os.WriteFile(filepath.Join(shipped, "m.sh"), []byte("#!/bin/sh\n"+script), 0o755))
 	check(t, os.WriteFile(filepath.Join(dir, "in"), []byte("some text\n"), 0o644))
-	w, err := job.Build(job.Request{Inputs: []string{"in"}, Output: "out", Steps: []job.Step{{Mapper: "m.sh", NumReduceTasks: "0"}}})
+	w, err := job.Build(job.Request{Inputs: []string{"in"}, Output: "out", Steps: []job.StepOptions{{Mapper: "m.sh", NumReduceTasks: "0"}}})
 	check(t, err)
 	j, stores := w.Steps[0], store.New(store.Config{WorkDir: dir})
 	j.Input.MaxRecord = 1 << 20

@@ -80,7 +80,7 @@ type excerpt struct {
 
 type sampler struct {
 	plan  *plan.Plan
-	job   *job.Job
+	job   *job.Step
 	input format.Input
 	stdin io.Reader
 }

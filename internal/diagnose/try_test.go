@@ -43,7 +43,7 @@ var (
 	keys    = `sh -c 'cut -f1 | uniq'`
 )
 
-func tryJob(t *testing.T, in lines, step job.Step) *status.Trial {
+func tryJob(t *testing.T, in lines, step job.StepOptions) *status.Trial {
 	t.Helper()
 	dir := t.TempDir()
 	for file := range in.files {
@@ -55,7 +55,7 @@ func tryJob(t *testing.T, in lines, step job.Step) *status.Trial {
 			t.Fatal(err)
 		}
 	}
-	workflow, err := job.Build(job.Request{Inputs: []string{dir}, Output: "unused", Steps: []job.Step{step}})
+	workflow, err := job.Build(job.Request{Inputs: []string{dir}, Output: "unused", Steps: []job.StepOptions{step}})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -85,7 +85,7 @@ func checkVerdicts(t *testing.T, side func(*status.Trial) status.Verdict, cases 
 	for _, c := range cases {
 		group.Go(func() error {
 			t.Run(c.name, func(t *testing.T) {
-				step := job.Step{Mapper: cmp.Or(c.mapper, "cat"), Combiner: c.combiner, Reducer: cmp.Or(c.reducer, "NONE")}
+				step := job.StepOptions{Mapper: cmp.Or(c.mapper, "cat"), Combiner: c.combiner, Reducer: cmp.Or(c.reducer, "NONE")}
 				if got := side(tryJob(t, c.in, step)); got.Answer != c.want || !strings.Contains(got.Reason, c.reason) {
 					t.Errorf("got %+v, want answer %d with %q", got, c.want, c.reason)
 				}

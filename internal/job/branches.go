@@ -17,15 +17,15 @@ type Branch struct {
 	Mapper Program
 }
 
-// For returns the job as the map tasks of one branch see it.
-func (j *Job) For(branch int) *Job {
+// For returns the step as the map tasks of one branch see it.
+func (j *Step) For(branch int) *Step {
 	one, b := *j, j.Branches[branch]
 	one.Branches, one.Input, one.Mapper = nil, b.Input, b.Mapper
 	return &one
 }
 
 // Mappers names the mappers of all branches.
-func (j *Job) Mappers() string {
+func (j *Step) Mappers() string {
 	var names []string
 	for _, b := range j.Branches {
 		names = append(names, b.Mapper.String())
@@ -34,7 +34,7 @@ func (j *Job) Mappers() string {
 }
 
 // ClassMapper returns the first mapper that is a class, or "".
-func (j *Job) ClassMapper() stock.Class {
+func (j *Step) ClassMapper() stock.Class {
 	var class stock.Class
 	for _, b := range j.Branches {
 		class = cmp.Or(class, b.Mapper.Class)
@@ -43,7 +43,7 @@ func (j *Job) ClassMapper() stock.Class {
 }
 
 // branches sets the mappers. Their inputs stay as they were typed until resolveInputs.
-func (s *settings) branches(j *Job, step Step) {
+func (s *settings) branches(j *Step, step StepOptions) {
 	for _, b := range append([]MapperOptions{{Mapper: step.Mapper}}, step.OtherMappers...) {
 		mapper := program(cmp.Or(b.Mapper, s.word(mapperClass), defaultMapper(step)), stock.Mapper)
 		if stock.Class(mapper.Command).IsBuiltIn() {
@@ -55,7 +55,7 @@ func (s *settings) branches(j *Job, step Step) {
 }
 
 // defaultMapper is Hadoop's, which makes a line's offset its key. In the forms that Hadoop lacks, the lines are meant.
-func defaultMapper(step Step) string {
+func defaultMapper(step StepOptions) string {
 	if step.Group != "" || step.Order != "" || stock.Class(step.Reducer).IsBuiltIn() || len(step.OtherMappers) > 0 {
 		return "cat"
 	}
@@ -63,7 +63,7 @@ func defaultMapper(step Step) string {
 }
 
 // readsInputs applies the options that concern the user's files, and not what a step has written.
-func (s *settings) readsInputs(j *Job, r Request) {
+func (s *settings) readsInputs(j *Step, r Request) {
 	for i := range j.Branches {
 		if b := &j.Branches[i]; b.Inputs != nil {
 			s.records(&b.Input, r)
@@ -75,7 +75,7 @@ func (s *settings) readsInputs(j *Job, r Request) {
 }
 
 // resolveInputs turns the -input values into patterns. As on Hadoop, the first add to those of a property.
-func (s *settings) resolveInputs(j *Job, where store.Config) (err error) {
+func (s *settings) resolveInputs(j *Step, where store.Config) (err error) {
 	for i := range j.Branches {
 		b := &j.Branches[i]
 		if b.Inputs == nil {

@@ -32,7 +32,7 @@ func Build(r Request) (Workflow, error) {
 		if last {
 			step.compress = r.Delivery.Compress
 		}
-		j := s.job(step, r.Values)
+		j := s.step(step, r.Values)
 		j.Values, j.Spread.Map, j.Spread.Reduce = r.Values, r.Spread.Map, j.Spread.Reduce || r.Spread.Reduce
 		j.CmdEnv, j.MapPolicy.MaxSkipped = s.commandEnvironment(r.CmdEnv), s.maxSkipped(r.SkipBad)
 		if i == 0 {
@@ -79,7 +79,7 @@ func Build(r Request) (Workflow, error) {
 	return w, nil
 }
 
-func (s *settings) job(step Step, values sort.Values) *Job {
+func (s *settings) step(step StepOptions, values sort.Values) *Step {
 	s.define("-jobconf", step.JobConf)
 	s.checkSpelling()
 	s.compressOption(step.compress)
@@ -93,7 +93,7 @@ func (s *settings) job(step Step, values sort.Values) *Job {
 	}
 
 	const longestTimeout = int(math.MaxInt64 / time.Millisecond)
-	j := &Job{
+	j := &Step{
 		Name:           s.conf.Get(jobName),
 		Reducers:       s.number(jobReduces, 1, 0, MaxReducers),
 		Input:          s.inputFormat(step),
@@ -150,7 +150,7 @@ func (s *settings) maxSkipped(option string) int {
 	return n
 }
 
-func (s *settings) programs(j *Job, step Step) {
+func (s *settings) programs(j *Step, step StepOptions) {
 	s.branches(j, step)
 	j.Reducer = Program{Class: stock.IdentityReducer}
 	if j.Reducers == 0 {
@@ -249,7 +249,7 @@ func (s *settings) checkExpanded(option, path string) {
 }
 
 // publish gives j the properties for its tasks' environment, and its warnings.
-func (s *settings) publish(j *Job, fileSystem string) {
+func (s *settings) publish(j *Step, fileSystem string) {
 	for _, name := range s.conf.Names() {
 		pair := name + "=" + s.conf.Get(name)
 		if !s.isGiven(name) && secret.IsName(name) {

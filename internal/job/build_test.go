@@ -25,12 +25,12 @@ const (
 	withComparator = comparatorClass + "=" + library + "KeyFieldBasedComparator"
 )
 
-func request(steps ...Step) Request {
+func request(steps ...StepOptions) Request {
 	return Request{Steps: steps, Inputs: []string{"in"}, Output: "out"}
 }
 
 // with returns step, with commands for its programs and with more -D options.
-func with(step Step, defines ...string) Step {
+func with(step StepOptions, defines ...string) StepOptions {
 	if step.Mapper == "" {
 		step.Mapper = "cat"
 	}
@@ -47,7 +47,7 @@ func build(t *testing.T, r Request) Workflow {
 	return w
 }
 
-func buildStep(t *testing.T, step Step, defines ...string) *Job {
+func buildStep(t *testing.T, step StepOptions, defines ...string) *Step {
 	t.Helper()
 	return build(t, request(with(step, defines...))).Steps[0]
 }
@@ -73,7 +73,7 @@ func equal(t *testing.T, got, want any) {
 }
 
 func TestDefaults(t *testing.T) {
-	j := build(t, request(Step{})).Steps[0]
+	j := build(t, request(StepOptions{})).Steps[0]
 	equal(t, []Program{j.Mapper, j.Combiner, j.Reducer}, []Program{{Class: stock.IdentityMapper}, {}, {Class: stock.IdentityReducer}})
 	equal(t, j.Input, format.Input{BlockSize: 32 << 20, Maps: 1})
 	equal(t, j.MapIn, format.Pipe{Separator: []byte("\t"), IgnoreKey: true})
@@ -83,7 +83,7 @@ func TestDefaults(t *testing.T) {
 func TestPrecedence(t *testing.T) {
 	site := t.TempDir()
 	writeConf(t, filepath.Join(site, "mapred-site.xml"), "mapreduce.job.reduces=2")
-	r := request(Step{})
+	r := request(StepOptions{})
 	r.Site = Site{ConfDir: site}
 	step := &r.Steps[0]
 	for i, stronger := range []func(){
@@ -103,44 +103,44 @@ func TestPrecedence(t *testing.T) {
 }
 
 func TestPrograms(t *testing.T) {
-	j := buildStep(t, Step{Reducer: "Aggregate", Combiner: "cat", Partitioner: "part.py ${x}"}, "x=1")
+	j := buildStep(t, StepOptions{Reducer: "Aggregate", Combiner: "cat", Partitioner: "part.py ${x}"}, "x=1")
 	equal(t, []any{j.Reducer.Class, j.Combiner, j.PartitionerCommand}, []any{stock.AggregateReducer, Program{}, "part.py ${x}"})
-	j = buildStep(t, Step{Reducer: "com.example.Absent", Combiner: "aggregate", Partitioner: library + "TotalOrderPartitioner"})
+	j = buildStep(t, StepOptions{Reducer: "com.example.Absent", Combiner: "aggregate", Partitioner: library + "TotalOrderPartitioner"})
 	equal(t, []any{j.Reducer.Command, j.Combiner.Class, j.TotalOrder}, []any{"com.example.Absent", stock.AggregateCombiner, true})
-	j = buildStep(t, Step{}, "mapred.task.timeout=1500", "mapred.map.max.attempts=3", reduceFailures+"=10")
+	j = buildStep(t, StepOptions{}, "mapred.task.timeout=1500", "mapred.map.max.attempts=3", reduceFailures+"=10")
 	equal(t, []any{j.Timeout, j.MapPolicy, j.ReducePolicy}, []any{1500 * time.Millisecond, Policy{MaxAttempts: 3}, Policy{MaxFailedPercent: 10}})
 }
 
 func TestPipes(t *testing.T) {
-	j := buildStep(t, Step{}, mapOutputSeparator+"=\x01\xff", mapOutputKeyFields+"=2")
+	j := buildStep(t, StepOptions{}, mapOutputSeparator+"=\x01\xff", mapOutputKeyFields+"=2")
 	equal(t, j.MapOut, format.Pipe{Separator: []byte("\x01\xff"), KeyFields: 2})
 	equal(t, j.CombineOut, format.Pipe{Separator: []byte("\t"), KeyFields: 1})
-	equal(t, buildStep(t, Step{}, mapOutputKeyFields+"=2").CombineOut.KeyFields, 2)
-	equal(t, buildStep(t, Step{}, reduceOutput+"=keyonlytext").CombineOut.Kind, format.PipeText)
-	equal(t, buildStep(t, Step{}, mapOutput+"=keyonlytext").ReduceIn.Kind, format.PipeKeyOnly)
-	equal(t, buildStep(t, Step{IO: "keyonlytext"}).MapIn, format.Pipe{Separator: []byte("\t"), IgnoreKey: true})
-	equal(t, buildStep(t, Step{IO: "keyonlytext", InputFormat: "KeyValueTextInputFormat"}).MapIn.Kind, format.PipeKeyOnly)
-	equal(t, buildStep(t, Step{IO: "TypedBytes"}, mapInput+"=text").MapIn, format.Pipe{Kind: format.PipeTypedBytes, Separator: []byte("\t")})
-	equal(t, buildStep(t, Step{InputFormat: library + "NLineInputFormat"}).MapIn.IgnoreKey, false)
+	equal(t, buildStep(t, StepOptions{}, mapOutputKeyFields+"=2").CombineOut.KeyFields, 2)
+	equal(t, buildStep(t, StepOptions{}, reduceOutput+"=keyonlytext").CombineOut.Kind, format.PipeText)
+	equal(t, buildStep(t, StepOptions{}, mapOutput+"=keyonlytext").ReduceIn.Kind, format.PipeKeyOnly)
+	equal(t, buildStep(t, StepOptions{IO: "keyonlytext"}).MapIn, format.Pipe{Separator: []byte("\t"), IgnoreKey: true})
+	equal(t, buildStep(t, StepOptions{IO: "keyonlytext", InputFormat: "KeyValueTextInputFormat"}).MapIn.Kind, format.PipeKeyOnly)
+	equal(t, buildStep(t, StepOptions{IO: "TypedBytes"}, mapInput+"=text").MapIn, format.Pipe{Kind: format.PipeTypedBytes, Separator: []byte("\t")})
+	equal(t, buildStep(t, StepOptions{InputFormat: library + "NLineInputFormat"}).MapIn.IgnoreKey, false)
 }
 
 func TestFormats(t *testing.T) {
-	j := buildStep(t, Step{InputFormat: "TextInputFormat", InputReader: "StreamXmlRecordReader,begin=<r t=,end=</r>,maxrec=10"})
+	j := buildStep(t, StepOptions{InputFormat: "TextInputFormat", InputReader: "StreamXmlRecordReader,begin=<r t=,end=</r>,maxrec=10"})
 	equal(t, []any{j.Input.Kind, j.Input.XML}, []any{format.XML, format.XMLMarks{Begin: "<r t=", End: "</r>", MaxRecord: 10, Lookahead: 20}})
-	equal(t, buildStep(t, Step{InputFormat: "KeyValueTextInputFormat"}, keyValueSeparator+"=→x").Input.KeyValueSeparator, []byte("→"))
-	equal(t, buildStep(t, Step{}, minSplit+"=128m", maxSplit+"=-1").Input, format.Input{CutHeaded: true, MinSplit: 128 << 20, BlockSize: 32 << 20, Maps: 1})
+	equal(t, buildStep(t, StepOptions{InputFormat: "KeyValueTextInputFormat"}, keyValueSeparator+"=→x").Input.KeyValueSeparator, []byte("→"))
+	equal(t, buildStep(t, StepOptions{}, minSplit+"=128m", maxSplit+"=-1").Input, format.Input{CutHeaded: true, MinSplit: 128 << 20, BlockSize: 32 << 20, Maps: 1})
 
-	equal(t, buildStep(t, Step{}, compressCodec+"=com.example.Unused").OutputFormat.Codec, codec.Codec(""))
-	equal(t, buildStep(t, Step{}, compress+"=TRUE", compressType+"=NONE").OutputFormat.Codec, codec.Deflate)
-	sequence := Step{OutputFormat: "org.apache.hadoop.mapred.SequenceFileOutputFormat"}
+	equal(t, buildStep(t, StepOptions{}, compressCodec+"=com.example.Unused").OutputFormat.Codec, codec.Codec(""))
+	equal(t, buildStep(t, StepOptions{}, compress+"=TRUE", compressType+"=NONE").OutputFormat.Codec, codec.Deflate)
+	sequence := StepOptions{OutputFormat: "org.apache.hadoop.mapred.SequenceFileOutputFormat"}
 	out := buildStep(t, sequence, compress+"=true", compressType+"=BLOCK", compressCodec+"=org.apache.hadoop.io.compress.GzipCodec").OutputFormat
 	equal(t, []any{out.Codec, out.Compression, out.BlockSize}, []any{codec.Gzip, seqfile.Block, 1_000_000})
 }
 
 func TestErrors(t *testing.T) {
-	for want, step := range map[string]Step{
-		"-D a.b: expected NAME=VALUE":                        with(Step{}, "a.b"),
-		`mapred.reduce.tasks: "two" is not a whole number`:   with(Step{}, "mapred.reduce.tasks=two"),
+	for want, step := range map[string]StepOptions{
+		"-D a.b: expected NAME=VALUE":                        with(StepOptions{}, "a.b"),
+		`mapred.reduce.tasks: "two" is not a whole number`:   with(StepOptions{}, "mapred.reduce.tasks=two"),
 		"-numReduceTasks: -1 is too small":                   {NumReduceTasks: "-1"},
 		"the most is 100000":                                 {NumReduceTasks: "100001"},
 		"-conf: open absent.xml":                             {Generic: Generic{Conf: []string{"absent.xml"}}},
@@ -149,32 +149,32 @@ func TestErrors(t *testing.T) {
 		"-inputreader needs both marks":                      {InputReader: "StreamXmlRecordReader,begin=<a>"},
 		"needs -D fixedlengthinputformat.record.length":      {InputFormat: "FixedLengthInputFormat"},
 		`-io: "json" is none of`:                             {IO: "json"},
-		"Compression codec com.example.Lzo was not found":    with(Step{}, compress+"=true", compressCodec+"=com.example.Lzo"),
-		"class not found : com.example.Absent":               with(Step{}, comparatorClass+"=com.example.Absent"),
-		comparatorOptions + ": ":                             with(Step{}, withComparator, comparatorOptions+"=-kx"),
-		partitionerOptions + ": ":                            with(Step{Partitioner: byKeyFields, NumReduceTasks: "2"}, partitionerOptions+"=-kx"),
+		"Compression codec com.example.Lzo was not found":    with(StepOptions{}, compress+"=true", compressCodec+"=com.example.Lzo"),
+		"class not found : com.example.Absent":               with(StepOptions{}, comparatorClass+"=com.example.Absent"),
+		comparatorOptions + ": ":                             with(StepOptions{}, withComparator, comparatorOptions+"=-kx"),
+		partitionerOptions + ": ":                            with(StepOptions{Partitioner: byKeyFields, NumReduceTasks: "2"}, partitionerOptions+"=-kx"),
 	} {
-		if _, err := Build(request(Step{}, step)); err == nil || !strings.HasPrefix(err.Error(), "step 2: ") || !strings.Contains(err.Error(), want) {
+		if _, err := Build(request(StepOptions{}, step)); err == nil || !strings.HasPrefix(err.Error(), "step 2: ") || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}
 }
 
 func TestWarnings(t *testing.T) {
-	for want, step := range map[string]Step{
-		"did you mean stream.num.map.output.key.fields?":  with(Step{}, "stream.num.map.output.key.field=2"),
-		"did you mean mapreduce.job.reduces?":             with(Step{}, "mapreduce.reduce.tasks=2"),
-		"did you mean stream.map.input.ignoreKey?":        with(Step{}, "steram.map.input.ignorekey=true"),
-		"add -D stream.num.map.output.key.fields=2":       with(Step{}, withComparator, comparatorOptions+"=-k2,2"),
-		"add -D stream.num.map.output.key.fields=3":       with(Step{Partitioner: byKeyFields}, partitionerOptions+"=-k3,3"),
-		"without -partitioner " + byKeyFields:             with(Step{}, partitionerOptions+"=-k1,1", partitionKeyFields+"=1"),
-		"mapred.text.key.comparator.options does nothing": with(Step{}, "mapred.text.key.comparator.options=-n"),
-		"set mapreduce.map.output.key.field.separator to": with(Step{Partitioner: byKeyFields}, mapOutputSeparator+"=,", mapOutputKeyFields+"=2", withComparator, comparatorOptions+"=-k2,2", partitionKeyFields+"=1"),
-		"-t, is ignored":                                   with(Step{}, withComparator, comparatorOptions+"=-t, -k1,1"),
-		"will fail with more than one reducer":             with(Step{Partitioner: byKeyFields}, partitionerOptions+"=-kx"),
-		`write stream.map.output.field.separator=$'\t'`:    with(Step{}, mapOutputSeparator+`=\t`),
-		"give -D stream.reduce.output=keyonlytext":         with(Step{}, "mapred.textoutputformat.separator="),
-		`"yes" is neither true nor false, so it is taken `: with(Step{}, compress+"=yes"),
+	for want, step := range map[string]StepOptions{
+		"did you mean stream.num.map.output.key.fields?":  with(StepOptions{}, "stream.num.map.output.key.field=2"),
+		"did you mean mapreduce.job.reduces?":             with(StepOptions{}, "mapreduce.reduce.tasks=2"),
+		"did you mean stream.map.input.ignoreKey?":        with(StepOptions{}, "steram.map.input.ignorekey=true"),
+		"add -D stream.num.map.output.key.fields=2":       with(StepOptions{}, withComparator, comparatorOptions+"=-k2,2"),
+		"add -D stream.num.map.output.key.fields=3":       with(StepOptions{Partitioner: byKeyFields}, partitionerOptions+"=-k3,3"),
+		"without -partitioner " + byKeyFields:             with(StepOptions{}, partitionerOptions+"=-k1,1", partitionKeyFields+"=1"),
+		"mapred.text.key.comparator.options does nothing": with(StepOptions{}, "mapred.text.key.comparator.options=-n"),
+		"set mapreduce.map.output.key.field.separator to": with(StepOptions{Partitioner: byKeyFields}, mapOutputSeparator+"=,", mapOutputKeyFields+"=2", withComparator, comparatorOptions+"=-k2,2", partitionKeyFields+"=1"),
+		"-t, is ignored":                                   with(StepOptions{}, withComparator, comparatorOptions+"=-t, -k1,1"),
+		"will fail with more than one reducer":             with(StepOptions{Partitioner: byKeyFields}, partitionerOptions+"=-kx"),
+		`write stream.map.output.field.separator=$'\t'`:    with(StepOptions{}, mapOutputSeparator+`=\t`),
+		"give -D stream.reduce.output=keyonlytext":         with(StepOptions{}, "mapred.textoutputformat.separator="),
+		`"yes" is neither true nor false, so it is taken `: with(StepOptions{}, compress+"=yes"),
 	} {
 		if got := build(t, request(step)).Steps[0].Warnings; len(got) != 1 || !strings.Contains(got[0], want) {
 			t.Errorf("got %q, want one warning with %q", got, want)
@@ -183,7 +183,7 @@ func TestWarnings(t *testing.T) {
 }
 
 func TestNoWarnings(t *testing.T) {
-	j := buildStep(t, Step{Partitioner: byKeyFields},
+	j := buildStep(t, StepOptions{Partitioner: byKeyFields},
 		"my.job.name=x", "app.sort.mb=1", "bins=3", "map.count=1", "stream.name=x",
 		"mapreduce.job.tags=x", "mapreduce.am.max-attempts=1", "mapred.job.queue.name=x", "mapreduce.map.memory.mb=1",
 		"mapreduce.job.output.key.class=x", "mapreduce.map.output.compress=true", "mapred.child.java.opts=x", "fs.s3a.block.size=1",
@@ -192,7 +192,7 @@ func TestNoWarnings(t *testing.T) {
 }
 
 func TestPaths(t *testing.T) {
-	r := request(with(Step{}, "bins=0.1", "years=2020,2021"), Step{})
+	r := request(with(StepOptions{}, "bins=0.1", "years=2020,2021"), StepOptions{})
 	r.Inputs, r.Output, r.Header = []string{"a,b/{c,{d,e}},y{${years}}", "é{x,y"}, "histo_${bins}", true
 	w := build(t, r)
 	equal(t, w.Steps[0].Inputs, []string{"a", "b/{c,{d,e}}", "y{2020,2021}", "é{x,y"})
@@ -206,7 +206,7 @@ func TestPaths(t *testing.T) {
 }
 
 func TestShipments(t *testing.T) {
-	r := request(with(Step{}, "mapred.cache.files=/c/x#y"))
+	r := request(with(StepOptions{}, "mapred.cache.files=/c/x#y"))
 	r.Site.AsHadoop = true
 	r.Files = []string{"./job/m.py,data/v7.txt#current, tree/", "hdfs:///lib/a.zip"}
 	r.File, r.Archives, r.CacheArchives = []string{"job/m.py"}, []string{"env.tgz#env"}, []string{"/set.tar#set"}
@@ -232,7 +232,7 @@ func TestSite(t *testing.T) {
 	writeConf(t, filepath.Join(dir, "core-site.xml"), "fs.default.name=hdfs://prod", "fs.s3a.secret.key=hunter22")
 	writeConf(t, filepath.Join(dir, "hdfs-site.xml"), "dfs.nameservices=prod")
 	writeConf(t, filepath.Join(dir, "mapred-site.xml"), "mapreduce.job.reducers=3", comparatorOptions+"=-n", compress+"=no", compressCodec+"=com.hadoop.Lzo")
-	r := request(Step{}, with(Step{}, "fs.s3a.endpoint=x"))
+	r := request(StepOptions{}, with(StepOptions{}, "fs.s3a.endpoint=x"))
 
 	r.Site = Site{ConfDir: dir}
 	w := build(t, r)
@@ -257,9 +257,9 @@ func TestSite(t *testing.T) {
 }
 
 func TestJobSurvivesGob(t *testing.T) {
-	j := buildStep(t, Step{Partitioner: byKeyFields}, withComparator, comparatorOptions+"=-k1,1nr", partitionKeyFields+"=1", environmentLength+"=0")
+	j := buildStep(t, StepOptions{Partitioner: byKeyFields}, withComparator, comparatorOptions+"=-k1,1nr", partitionKeyFields+"=1", environmentLength+"=0")
 	var wire bytes.Buffer
-	var received Job
+	var received Step
 	if err := gob.NewEncoder(&wire).Encode(j); err != nil {
 		t.Fatal(err)
 	}
@@ -298,7 +298,7 @@ func FuzzBuild(f *testing.F) {
 	f.Fuzz(func(t *testing.T, property uint8, value, input, reader, files string) {
 		t.Setenv("GOSTREAM_HDFS_ROOT", t.TempDir())
 		names := readProperties()
-		r := request(with(Step{InputReader: reader, Partitioner: byKeyFields}, withComparator, names[int(property)%len(names)]+"="+value))
+		r := request(with(StepOptions{InputReader: reader, Partitioner: byKeyFields}, withComparator, names[int(property)%len(names)]+"="+value))
 		r.Inputs, r.Files = []string{input}, []string{files}
 		w, err := Build(r)
 		if err != nil {

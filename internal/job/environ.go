@@ -25,7 +25,7 @@ type TaskInfo struct {
 
 // Environ returns a task's environment, without duplicates. Later beats earlier:
 // inherited, the properties, the task's own facts, mapreduce.map.env and its like, -cmdenv, TMPDIR.
-func (j *Job) Environ(inherited []string, t TaskInfo) []string {
+func (j *Step) Environ(inherited []string, t TaskInfo) []string {
 	env := j.newEnvironment(inherited)
 	env.addProperties()
 	env.addCacheVariables(t.WorkDir)
@@ -43,7 +43,7 @@ func (j *Job) Environ(inherited []string, t TaskInfo) []string {
 
 // SharedEnviron is the part of Environ that is the same for all tasks of a kind.
 // given names those of its variables that the user has set for this job.
-func (j *Job) SharedEnviron(inherited []string, kind status.Kind) (pairs, given []string) {
+func (j *Step) SharedEnviron(inherited []string, kind status.Kind) (pairs, given []string) {
 	env := j.newEnvironment(inherited)
 	env.addProperties()
 	env.addTaskVariables(kind == status.Map)
@@ -53,7 +53,7 @@ func (j *Job) SharedEnviron(inherited []string, kind status.Kind) (pairs, given 
 	})
 }
 
-func (j *Job) givenVariables(kind status.Kind, wanted func(property string) bool) (names []string) {
+func (j *Step) givenVariables(kind status.Kind, wanted func(property string) bool) (names []string) {
 	for _, pair := range j.Properties {
 		if name, _, _ := strings.Cut(pair, "="); wanted(name) {
 			names = append(names, variableName(name))
@@ -69,7 +69,7 @@ func (j *Job) givenVariables(kind status.Kind, wanted func(property string) bool
 // ComparedEnviron returns, in order, the variables of Environ on which a task's result may depend:
 // those that its programs name, those that the job sets for it, and those that any program heeds.
 // The ids lack the job's and the attempt's number, which no two runs share.
-func (j *Job) ComparedEnviron(inherited []string, t TaskInfo, named func(variable string) bool) []string {
+func (j *Step) ComparedEnviron(inherited []string, t TaskInfo, named func(variable string) bool) []string {
 	kind := t.Attempt.Kind
 	t.Attempt = status.Attempt{Kind: kind, Task: t.Attempt.Task}
 	given := j.givenVariables(kind, func(name string) bool {
@@ -114,12 +114,12 @@ func hasAnyPrefix(s string, prefixes ...string) bool {
 
 // An environment collects variables, each replacing any earlier one of its name.
 type environment struct {
-	job   *Job
+	job   *Step
 	pairs []string
 	index map[string]int
 }
 
-func (j *Job) newEnvironment(inherited []string) *environment {
+func (j *Step) newEnvironment(inherited []string) *environment {
 	const ownVariables = 32
 	size := len(inherited) + len(j.Properties) + len(j.CmdEnv) + ownVariables
 	env := &environment{job: j, pairs: make([]string, 0, size), index: make(map[string]int, size)}

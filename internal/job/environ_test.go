@@ -31,7 +31,7 @@ func variables(t *testing.T, env []string) map[string]string {
 }
 
 func TestEnviron(t *testing.T) {
-	r := request(with(Step{}, "my-app.Top/é=five words", "shade=property", "mapred.job.name=nightly", "mapred.map.tasks=99", "base=/data"))
+	r := request(with(StepOptions{}, "my-app.Top/é=five words", "shade=property", "mapred.job.name=nightly", "mapred.map.tasks=99", "base=/data"))
 	r.CmdEnv = []string{"shade=cmdenv", "TMPDIR=/mine", "DIR=${base}/a b", "EMPTY="}
 	task := mapTask()
 	task.TmpDir, task.OutputDir, task.WorkDir = "/t", "/o", "/w"
@@ -53,14 +53,14 @@ func TestEnviron(t *testing.T) {
 }
 
 func TestEnvironTruncates(t *testing.T) {
-	r := request(with(Step{}, environmentLength+"=3", "word=ééééé"))
+	r := request(with(StepOptions{}, environmentLength+"=3", "word=ééééé"))
 	r.CmdEnv = []string{"WHOLE=abcdef"}
 	got := variables(t, build(t, r).Steps[0].Environ(nil, mapTask()))
 	equal(t, []string{got["word"], got["WHOLE"]}, []string{"ééé", "abcdef"})
 }
 
 func TestHugeValuesStillStartAProgram(t *testing.T) {
-	j := buildStep(t, Step{}, "big="+strings.Repeat("x", 200_000))
+	j := buildStep(t, StepOptions{}, "big="+strings.Repeat("x", 200_000))
 	equal(t, len(j.Warnings), 1)
 	task := mapTask()
 	for i := range 10_000 {
@@ -79,8 +79,8 @@ func TestHugeValuesStillStartAProgram(t *testing.T) {
 
 func TestComparedEnviron(t *testing.T) {
 	named := func(name string) bool { return name == "MIN" || name == "map_input_file" }
-	first := buildStep(t, Step{}, "bins=1")
-	second := buildStep(t, Step{Reducer: "cat"}, "bins=1", reduceOutput+"=keyonlytext", compress+"=true")
+	first := buildStep(t, StepOptions{}, "bins=1")
+	second := buildStep(t, StepOptions{Reducer: "cat"}, "bins=1", reduceOutput+"=keyonlytext", compress+"=true")
 	later := mapTask()
 	later.Attempt = status.Attempt{JobID: "job_8_0001", Kind: status.Map}
 	later.Maps, later.Inputs, later.Output = 6, nil, "file:/other"

@@ -13,7 +13,7 @@ import (
 // avroAsText comes with Avro, and so is not among Hadoop's classes.
 const avroAsText = "org.apache.avro.mapred.AvroAsTextInputFormat"
 
-func (s *settings) inputFormat(step Step) format.Input {
+func (s *settings) inputFormat(step StepOptions) format.Input {
 	class := cmp.Or(step.InputFormat, "TextInputFormat")
 	if class == avroAsText {
 		class = withoutPackage(class)

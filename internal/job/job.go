@@ -2,7 +2,7 @@
 // description of the work. It is the only reader of property names: everything
 // above it sees fields.
 //
-// A Job holds plain exported values, so that it can travel to cluster workers.
+// A Step holds plain exported values, so that it can travel to cluster workers.
 package job
 
 import (
@@ -23,7 +23,7 @@ const MaxReducers = 100_000
 
 // A Workflow is everything that one command line asks for.
 type Workflow struct {
-	Steps    []*Job
+	Steps    []*Step
 	Ship     []Shipment // for every step; no two have one Name
 	Stores   store.Config
 	Warnings []string // those that belong to no one step
@@ -58,8 +58,8 @@ type Spread struct {
 	Reduce bool // the reducer treats each group by itself
 }
 
-// A Job is one step: a map and, usually, a reduce.
-type Job struct {
+// A Step is a map and, usually, a reduce: what Hadoop runs as one job.
+type Step struct {
 	Name         string   // empty unless the user gave one
 	Inputs       []string // the patterns of all branches
 	Output       string   // empty before -then
@@ -107,6 +107,6 @@ type Job struct {
 }
 
 // Secrets returns every property and variable as NAME=value, for secret.NewMasker.
-func (j *Job) Secrets() []string {
+func (j *Step) Secrets() []string {
 	return slices.Concat(j.Properties, j.Withheld, j.CmdEnv, j.taskVariables(true), j.taskVariables(false))
 }

@@ -13,7 +13,7 @@ import (
 
 const library = apache + "mapred.lib."
 
-func (s *settings) partitioner(j *Job) {
+func (s *settings) partitioner(j *Step) {
 	// This may be a command, so it is not expanded.
 	class := strings.TrimSpace(s.conf.Raw(partitionerClass))
 	switch simpleName(class) {
@@ -39,7 +39,7 @@ func (s *settings) partitioner(j *Job) {
 	}
 }
 
-func (s *settings) partitionFields(j *Job) keyfield.Specs {
+func (s *settings) partitionFields(j *Step) keyfield.Specs {
 	name, options := partitionerOptions, s.conf.Get(partitionerOptions)
 	if s.word(partitionKeyFields) != "" {
 		name, options = partitionKeyFields, ""
@@ -58,7 +58,7 @@ func (s *settings) partitionFields(j *Job) keyfield.Specs {
 	return specs
 }
 
-func (s *settings) comparator(j *Job) {
+func (s *settings) comparator(j *Step) {
 	byFields := map[string]bool{"KeyFieldBasedComparator": true, "Text$Comparator": false}
 	for _, name := range []string{groupingClass, combinerGrouping} {
 		if class := s.word(name); class != "" {
@@ -87,7 +87,7 @@ func (s *settings) warnUnused(fix string, names ...string) {
 }
 
 // keySpecs parses options, and warns where they cannot mean what they seem to.
-func (s *settings) keySpecs(j *Job, name, options string) (keyfield.Specs, error) {
+func (s *settings) keySpecs(j *Step, name, options string) (keyfield.Specs, error) {
 	separator := s.separator(keyFieldSeparator, "\t")
 	specs, err := keyfield.Parse(options, separator)
 	if err != nil {

@@ -38,7 +38,7 @@ const (
 	trailingLegs = "mapred.outputformat.numOfTrailingLegs"
 )
 
-func (s *settings) outputFormat(step Step) format.Output {
+func (s *settings) outputFormat(step StepOptions) format.Output {
 	class := cmp.Or(step.OutputFormat, "TextOutputFormat")
 	known := map[string]format.OutputKind{
 		"TextOutputFormat":                       format.OutputText,
@@ -119,7 +119,7 @@ func (s *settings) compressOption(name string) {
 }
 
 // deliver fits the last step, whose Output is set, to where its records go.
-func (s *settings) deliver(j *Job, d Delivery) error {
+func (s *settings) deliver(j *Step, d Delivery) error {
 	out := &j.OutputFormat
 	if d.File && j.Output == "/dev/stdout" {
 		j.Output = "-"
@@ -152,7 +152,7 @@ func (s *settings) deliver(j *Job, d Delivery) error {
 }
 
 // keepLines has the last program's lines written as it printed them. Only a separator that the user gave replaces the program's.
-func (s *settings) keepLines(j *Job) {
+func (s *settings) keepLines(j *Step) {
 	out, isProgram, pipe := &j.OutputFormat, j.Reducer.Command != "", &j.ReduceOut
 	if j.Reducers == 0 || j.Reducer.Class == stock.IdentityReducer || j.Reducer.Class == stock.First {
 		isProgram, pipe = j.mapsByPrograms(), &j.MapOut
@@ -174,7 +174,7 @@ func (s *settings) keepLines(j *Job) {
 }
 
 // compressByName gives a file the codec of its extension.
-func (s *settings) compressByName(j *Job) {
+func (s *settings) compressByName(j *Step) {
 	out := &j.OutputFormat
 	named, rest := codec.Unpacked(j.Output)
 	extension := strings.ToLower(path.Ext(j.Output))
@@ -194,7 +194,7 @@ func (s *settings) compressByName(j *Job) {
 	}
 }
 
-func (s *settings) outHeader(j *Job) {
+func (s *settings) outHeader(j *Step) {
 	switch {
 	case j.OutputFormat.Kind == format.OutputSequenceFile:
 		s.fail("-outheader needs text, and a SequenceFile has no header line")
@@ -208,7 +208,7 @@ func (s *settings) outHeader(j *Job) {
 }
 
 // nameByInput gives each input file a map of its own, where a part is named after it. On Hadoop the last of a file's maps replaces the others.
-func (j *Job) nameByInput() {
+func (j *Step) nameByInput() {
 	if j.OutputFormat.InputNames > 0 {
 		j.Input.MinSplit, j.Spread.Map = math.MaxInt64, false
 		for i := range j.Branches {
@@ -217,9 +217,9 @@ func (j *Job) nameByInput() {
 	}
 }
 
-func (j *Job) mapsByPrograms() bool {
+func (j *Step) mapsByPrograms() bool {
 	return !slices.ContainsFunc(j.Branches, func(b Branch) bool { return b.Mapper.Command == "" })
 }
 
 // JoinsParts reports whether the output is one stream: a file, or standard output.
-func (j *Job) JoinsParts() bool { return j.OutputIsFile || j.Output == "-" }
+func (j *Step) JoinsParts() bool { return j.OutputIsFile || j.Output == "-" }

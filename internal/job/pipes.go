@@ -8,7 +8,7 @@ import (
 )
 
 // pipes says how records are written to each program and read back from it.
-func (s *settings) pipes(j *Job) {
+func (s *settings) pipes(j *Step) {
 	j.MapIn = s.pipe(mapInput, mapInputSeparator)
 	j.MapOut = s.pipe(mapOutput, mapOutputSeparator)
 	j.MapOut.KeyFields = s.atLeast(mapOutputKeyFields, 1, 1)

@@ -19,19 +19,19 @@ func wantRefused(t *testing.T, r Request, want string) {
 }
 
 func TestClassesAreKnownByTheirOwnPackage(t *testing.T) {
-	for want, step := range map[string]Step{
+	for want, step := range map[string]StepOptions{
 		"Apache's " + library + "CombineTextInputFormat":     {InputFormat: apache + "mapred.CombineTextInputFormat"},
 		"class not found : " + library + "TextOutputFormat":  {OutputFormat: library + "TextOutputFormat"},
 		"class not found : " + apache + "x.StreamXmlRecord":  {InputReader: apache + "x.StreamXmlRecord,begin=a,end=b"},
-		"class not found : " + apache + "KeyFieldBasedComp":  with(Step{}, comparatorClass+"="+apache+"KeyFieldBasedComparator"),
-		"class not found : com.example.Groups":               with(Step{}, combinerGrouping+"=com.example.Groups"),
-		"codec " + apache + "vendor.GzipCodec was not found": with(Step{}, compress+"=true", compressCodec+"="+apache+"vendor.GzipCodec"),
+		"class not found : " + apache + "KeyFieldBasedComp":  with(StepOptions{}, comparatorClass+"="+apache+"KeyFieldBasedComparator"),
+		"class not found : com.example.Groups":               with(StepOptions{}, combinerGrouping+"=com.example.Groups"),
+		"codec " + apache + "vendor.GzipCodec was not found": with(StepOptions{}, compress+"=true", compressCodec+"="+apache+"vendor.GzipCodec"),
 	} {
 		wantRefused(t, request(step), want)
 	}
 	const vendors = apache + "mapred.KeyFieldBasedPartitioner"
-	equal(t, buildStep(t, Step{Partitioner: vendors}).PartitionerCommand, vendors)
-	equal(t, buildStep(t, Step{Partitioner: apache + "mapreduce.lib.partition.TotalOrderPartitioner"}).TotalOrder, true)
+	equal(t, buildStep(t, StepOptions{Partitioner: vendors}).PartitionerCommand, vendors)
+	equal(t, buildStep(t, StepOptions{Partitioner: apache + "mapreduce.lib.partition.TotalOrderPartitioner"}).TotalOrder, true)
 }
 
 func TestRefusals(t *testing.T) {
@@ -39,7 +39,7 @@ func TestRefusals(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	step := Step{NumReduceTasks: "2", Partitioner: "TotalOrderPartitioner"}
+	step := StepOptions{NumReduceTasks: "2", Partitioner: "TotalOrderPartitioner"}
 	for _, r := range refusals() {
 		for _, name := range append(config.OldNames(r.name), r.name) {
 			step.Define = []string{name + "=my.Class"}
@@ -51,9 +51,9 @@ func TestRefusals(t *testing.T) {
 			t.Errorf("docs/options.md lacks %s", r.name)
 		}
 	}
-	buildStep(t, Step{Reducer: "NONE"}, "mapreduce.job.partitioner.class=my.Class", "mapred.map.runner.class=my.Class")
+	buildStep(t, StepOptions{Reducer: "NONE"}, "mapreduce.job.partitioner.class=my.Class", "mapred.map.runner.class=my.Class")
 
-	r := request(Step{})
+	r := request(StepOptions{})
 	r.Site = Site{ConfDir: t.TempDir(), AsHadoop: true}
 	writeConf(t, filepath.Join(r.Site.ConfDir, "mapred-site.xml"), "mapred.output.committer.class=my.Class")
 	build(t, r)
@@ -63,20 +63,20 @@ func TestRefusals(t *testing.T) {
 
 func TestIneffectivePropertiesAreNamed(t *testing.T) {
 	for _, p := range ineffectives() {
-		equal(t, buildStep(t, Step{}, p.name+"=1").Warnings, []string{p.name + " does nothing, " + p.reason})
+		equal(t, buildStep(t, StepOptions{}, p.name+"=1").Warnings, []string{p.name + " does nothing, " + p.reason})
 	}
 }
 
 func TestPathProperties(t *testing.T) {
-	r := request(with(Step{}, "mapred.input.dir=old,/abs", "mapred.working.dir=s3://b/w/"))
+	r := request(with(StepOptions{}, "mapred.input.dir=old,/abs", "mapred.working.dir=s3://b/w/"))
 	r.Inputs = []string{"in", "-", "file:/x"}
 	j := build(t, r).Steps[0]
 	equal(t, append(j.Inputs, j.Output), []string{"s3://b/w/old", "/abs", "s3://b/w/in", "-", "file:/x", "s3://b/w/out"})
-	wantRefused(t, request(Step{}, r.Steps[0]), "only to the first step")
+	wantRefused(t, request(StepOptions{}, r.Steps[0]), "only to the first step")
 }
 
 func TestTaskVariables(t *testing.T) {
-	r := request(with(Step{}, adminEnv+"=LIB=/native,A=admin", childEnv+"=A=child,C=child",
+	r := request(with(StepOptions{}, adminEnv+"=LIB=/native,A=admin", childEnv+"=A=child,C=child",
 		"mapred.map.child.env=A=1, B=x=y,PATH=$PATH:${PWD}/bin$UNSET,LIB=$LIB:/mine,TWICE=a,TWICE=b,PRICE=$5,D=list,E=list",
 		mapEnv+".D=0,1", reduceEnv+".API_TOKEN=hunter22"))
 	r.CmdEnv = []string{"E=cmdenv"}
@@ -99,13 +99,13 @@ func TestTaskVariables(t *testing.T) {
 	equal(t, values(j.Environ(inherited, task)), []string{"child", "", "child", "", "cmdenv", "/bin", "/native", "", "", "hunter22"})
 	equal(t, []any{j.Warnings, slices.Contains(j.Secrets(), "API_TOKEN=hunter22")}, []any{[]string(nil), true})
 
-	if got := buildStep(t, Step{}, mapEnv+"=GPUS=0,1").Warnings; len(got) != 1 || !strings.Contains(got[0], mapEnv+".NAME=VALUE") {
+	if got := buildStep(t, StepOptions{}, mapEnv+"=GPUS=0,1").Warnings; len(got) != 1 || !strings.Contains(got[0], mapEnv+".NAME=VALUE") {
 		t.Errorf("a value with a comma gave %q", got)
 	}
 }
 
 func TestCacheVariables(t *testing.T) {
-	r := request(with(Step{}, tmpFiles+"=/t/a.txt,/t/b#c", tmpArchives+"=/t/env.zip#env"))
+	r := request(with(StepOptions{}, tmpFiles+"=/t/a.txt,/t/b#c", tmpArchives+"=/t/env.zip#env"))
 	r.Site.AsHadoop, r.File = true, []string{"/home/m.py"}
 	w, task := build(t, r), mapTask()
 	equal(t, w.Ship[2], Shipment{Source: "hdfs:///t/env.zip", Name: "env", Unpack: true})

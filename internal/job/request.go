@@ -5,7 +5,7 @@ import "gostream/sort"
 // A Request is a command line sorted by option, with every value as it was typed.
 type Request struct {
 	Site     Site
-	Steps    []Step
+	Steps    []StepOptions
 	Inputs   []string // of the first step's Mapper
 	Header   bool     // the Inputs start with a header
 	Records  string   // what a record of the Inputs is
@@ -40,8 +40,8 @@ type MapperOptions struct {
 	Mapper string
 }
 
-// A Step holds the options that concern one step alone. An empty one was not given.
-type Step struct {
+// StepOptions are those that concern one step alone. An empty one was not given.
+type StepOptions struct {
 	Generic
 	JobConf []string
 

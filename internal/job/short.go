@@ -14,7 +14,7 @@ import (
 )
 
 // builtIns checks the uses of :sum and its like, and runs them on all cores.
-func (s *settings) builtIns(j *Job) {
+func (s *settings) builtIns(j *Step) {
 	for option, p := range map[string]Program{"-combiner": j.Combiner, "-reducer": j.Reducer} {
 		if strings.HasPrefix(p.Command, ":") && !strings.ContainsAny(p.Command, " /") && p.Command != ":" {
 			s.fail("%s %s: the built-in reducers are %s", option, p.Command, stock.BuiltInNames())
@@ -27,7 +27,7 @@ func (s *settings) builtIns(j *Job) {
 }
 
 // groupAndOrder sets the properties for which -group and -order stand. It needs j's programs and pipes.
-func (s *settings) groupAndOrder(j *Job, step Step) {
+func (s *settings) groupAndOrder(j *Step, step StepOptions) {
 	if step.Group == "" && step.Order == "" {
 		return
 	}
@@ -80,7 +80,7 @@ func (s *settings) groupAndOrder(j *Job, step Step) {
 // folds reports whether a program is a class that needs the lines of one key next to each other.
 func folds(p Program) bool { return p.Class != "" && p.Class != stock.IdentityReducer }
 
-func (s *settings) parseGroupAndOrder(step Step) (group int, order keyfield.Order) {
+func (s *settings) parseGroupAndOrder(step StepOptions) (group int, order keyfield.Order) {
 	var err error
 	if step.Group != "" {
 		if group, err = strconv.Atoi(strings.TrimSpace(step.Group)); err != nil || group < 1 || group > keyfield.MaxField {
@@ -96,7 +96,7 @@ func (s *settings) parseGroupAndOrder(step Step) (group int, order keyfield.Orde
 }
 
 // checkLines fails unless a program's lines are sorted on their way to a reducer.
-func (s *settings) checkLines(j *Job, option string) {
+func (s *settings) checkLines(j *Step, option string) {
 	isText := func(p format.Pipe) bool { return p.Kind == format.PipeText || p.Kind == format.PipeKeyOnly }
 	switch {
 	case j.Reducers == 0:

@@ -13,14 +13,14 @@ type refusal struct {
 	// harmless lists the values that give the same records as the default.
 	harmless []string
 	// applies reports whether Hadoop would read the property for this job. Nil means always.
-	applies func(*Job) bool
+	applies func(*Step) bool
 	// infrastructure marks a class that a site may replace for speed alone, so that only the user's choice is refused.
 	infrastructure bool
 }
 
 func refusals() []refusal {
 	const noJava = "gostream runs no Java"
-	reduces := func(j *Job) bool { return j.Reducers > 0 }
+	reduces := func(j *Step) bool { return j.Reducers > 0 }
 	return []refusal{
 		{name: "mapreduce.input.pathFilter.class", advice: noJava + "; choose the files with a glob in -input"},
 		{name: "mapreduce.job.inputformat.class", advice: "a streaming job takes -inputformat"},
@@ -31,7 +31,7 @@ func refusals() []refusal {
 		{name: "mapreduce.job.partitioner.class", advice: "a streaming job takes -partitioner", applies: reduces},
 		{
 			name: "mapreduce.totalorderpartitioner.path", advice: "gostream finds the split points itself; leave the property out",
-			applies: func(j *Job) bool { return j.TotalOrder && j.Reducers > 1 },
+			applies: func(j *Step) bool { return j.TotalOrder && j.Reducers > 1 },
 		},
 		{
 			name: "stream.io.identifier.resolver.class", advice: noJava + "; -io has text, keyonlytext, rawbytes and typedbytes",
@@ -40,7 +40,7 @@ func refusals() []refusal {
 		{
 			name: "mapred.map.runner.class", advice: noJava,
 			harmless: []string{apache + "mapred.MapRunner", apache + "mapred.lib.MultithreadedMapRunner"},
-			applies:  func(j *Job) bool { return j.Mapper.Command == "" },
+			applies:  func(j *Step) bool { return j.Mapper.Command == "" },
 		},
 		{
 			name: "mapred.output.committer.class", advice: noJava + ", and commits all of the output or none", infrastructure: true,
@@ -80,7 +80,7 @@ func ineffectives() []ineffective {
 }
 
 // checkUnsupported fails on refusals and warns of ineffective properties. It needs j's programs and partitioner.
-func (s *settings) checkUnsupported(j *Job) {
+func (s *settings) checkUnsupported(j *Step) {
 	for _, r := range refusals() {
 		value := s.word(r.name)
 		if value == "" || r.applies != nil && !r.applies(j) || r.infrastructure && !s.isGiven(r.name) {

@@ -47,7 +47,7 @@ func (s *settings) checkVariables() {
 }
 
 // property returns the value of a property that the job or its site has set.
-func (j *Job) property(name string) string {
+func (j *Step) property(name string) string {
 	for _, pair := range j.Properties {
 		if value, ok := strings.CutPrefix(pair, name); ok && strings.HasPrefix(value, "=") {
 			return value[1:]
@@ -57,7 +57,7 @@ func (j *Job) property(name string) string {
 }
 
 // variables returns the NAME=value pairs of a list and, beating those, of the properties PREFIX.NAME.
-func (j *Job) variables(list string, prefixes ...string) []string {
+func (j *Step) variables(list string, prefixes ...string) []string {
 	values, _ := parseVariables(list)
 	for _, prefix := range prefixes {
 		prefix += "."
@@ -79,7 +79,7 @@ func (j *Job) variables(list string, prefixes ...string) []string {
 
 // taskVariables returns what the properties ask for in a map's or a reduce's
 // environment, in order and not yet expanded. A list for one kind of task replaces the list for both.
-func (j *Job) taskVariables(isMap bool) []string {
+func (j *Step) taskVariables(isMap bool) []string {
 	own := reduceEnv
 	if isMap {
 		own = mapEnv
@@ -130,7 +130,7 @@ func (e *environment) addCacheVariables(workDir string) {
 }
 
 // SearchPath returns the PATH on which one kind of task finds its programs. In it, $PWD is ".".
-func (j *Job) SearchPath(inherited []string, kind status.Kind) string {
+func (j *Step) SearchPath(inherited []string, kind status.Kind) string {
 	env := j.newEnvironment(inherited)
 	env.add("PWD=.")
 	env.addTaskVariables(kind == status.Map)
@@ -139,6 +139,6 @@ func (j *Job) SearchPath(inherited []string, kind status.Kind) string {
 }
 
 // SetsVariable reports whether the user asks for a variable in one kind of task, with -cmdenv or a property such as mapreduce.map.env.
-func (j *Job) SetsVariable(name string, kind status.Kind) bool {
+func (j *Step) SetsVariable(name string, kind status.Kind) bool {
 	return slices.ContainsFunc(append(j.taskVariables(kind == status.Map), j.CmdEnv...), func(pair string) bool { return strings.HasPrefix(pair, name+"=") })
 }

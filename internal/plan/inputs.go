@@ -103,7 +103,7 @@ func (p *Plan) cutInputs(ctx context.Context) error {
 }
 
 // cut divides the regular files into splits.
-func (p *Plan) cut(ctx context.Context, j *job.Job, in *branchInput) (err error) {
+func (p *Plan) cut(ctx context.Context, j *job.Step, in *branchInput) (err error) {
 	reader, files := p.Budget.Input(j), in.files
 	if j.Reducers > 0 && j.Mapper.Class != "" {
 		if in.schema, err = reader.Schema(ctx, p.Stores, files); err != nil {
@@ -126,7 +126,7 @@ func (p *Plan) cut(ctx context.Context, j *job.Job, in *branchInput) (err error)
 }
 
 // keepsOrder reports whether a step's maps are numbered in the input's order, and not by their size as on Hadoop.
-func (p *Plan) keepsOrder(j *job.Job) bool {
+func (p *Plan) keepsOrder(j *job.Step) bool {
 	return j.Reducers == 0 && p.jobs()[len(p.jobs())-1].JoinsParts()
 }
 
@@ -162,7 +162,7 @@ func appendSplits(all, more []format.Split) []format.Split {
 }
 
 // stepInput joins the inputs of a step's branches, and returns their URLs. The step before it must have published its output.
-func (p *Plan) stepInput(ctx context.Context, number int, j *job.Job) (in Input, urls []string, err error) {
+func (p *Plan) stepInput(ctx context.Context, number int, j *job.Step) (in Input, urls []string, err error) {
 	for i, b := range p.inputs[number-1] {
 		if j.Branches[i].Inputs == nil {
 			dir := commit.InterimDir(p.interimOutput(number - 1).root)

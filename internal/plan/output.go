@@ -36,7 +36,7 @@ type userOutput struct {
 	replaces bool
 }
 
-func (p *Plan) chooseOutput(ctx context.Context, j *job.Job) (out userOutput, err error) {
+func (p *Plan) chooseOutput(ctx context.Context, j *job.Step) (out userOutput, err error) {
 	if p.Output = j.Output; j.Output == "-" {
 		return userOutput{Output: standardOutput{p, j}}, nil
 	}
@@ -90,7 +90,7 @@ func (o subfolderOutput) Begin(ctx context.Context, stdout io.Writer) (commit.Ou
 // A fileOutput is all parts in one file.
 type fileOutput struct {
 	plan   *Plan
-	job    *job.Job
+	job    *job.Step
 	target commit.FileTarget
 }
 
@@ -105,14 +105,14 @@ func (o fileOutput) Begin(ctx context.Context, _ io.Writer) (commit.Output, erro
 // A standardOutput is all parts on standard output.
 type standardOutput struct {
 	plan *Plan
-	job  *job.Job
+	job  *job.Step
 }
 
 func (o standardOutput) Begin(_ context.Context, stdout io.Writer) (commit.Output, error) {
 	return o.plan.stream(o.job, commit.NewJoiner(commit.Stdout{Writer: stdout}, o.job.OutputFormat.StreamCodec().NewWriter)), nil
 }
 
-func (p *Plan) stream(j *job.Job, to *commit.Joiner) *commit.Stream {
+func (p *Plan) stream(j *job.Step, to *commit.Joiner) *commit.Stream {
 	to.Header, to.OnePart = j.OutHeader != job.NoHeader, j.OutputFormat.Kind == format.OutputSequenceFile
 	return &commit.Stream{
 		To: to, Direct: !p.Options.OnCluster && p.Checkpoint == nil,

@@ -142,7 +142,7 @@ func (p *Plan) Close() {
 	}
 }
 
-func (p *Plan) jobs() []*job.Job { return p.Options.Workflow.Steps }
+func (p *Plan) jobs() []*job.Step { return p.Options.Workflow.Steps }
 
 // jobID is unique among the jobs of this machine. Steps count from 1.
 func (p *Plan) jobID(step int) string {

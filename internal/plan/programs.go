@@ -54,7 +54,7 @@ func (p *Plan) findPrograms(ctx context.Context) (steps []task.Step, err error) 
 }
 
 // dropHeaderForClasses takes -header from the mappers that would pass each repeat on as data.
-func (p *Plan) dropHeaderForClasses(j *job.Job) {
+func (p *Plan) dropHeaderForClasses(j *job.Step) {
 	for i := range j.Branches {
 		if b := &j.Branches[i]; b.Input.Header && b.Mapper.Class != "" {
 			b.Input.Header = false
@@ -108,7 +108,7 @@ func (p *Plan) ship(ctx context.Context, dir string) (command.Search, error) {
 	return search, stage.Snapshot(ctx, p.Stores, items, dir)
 }
 
-func resolveAll(j *job.Job, search command.Search) (map[task.Role]command.Command, error) {
+func resolveAll(j *job.Step, search command.Search) (map[task.Role]command.Command, error) {
 	search.Path = j.SearchPath(os.Environ(), status.Map)
 	texts := map[task.Role]string{task.Mapper: j.Mapper.Command}
 	if j.Reducers > 0 {

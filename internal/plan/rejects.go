@@ -17,7 +17,7 @@ func (p *Plan) chooseRejects(ctx context.Context, out userOutput) (commit.Reject
 	toStderr := commit.PrintedRejects(func(lines []byte) { p.Options.Observer.Stderr(status.Attempt{JobID: p.jobID(len(p.jobs()))}, lines) })
 	file, isFile := out.Output.(fileOutput)
 	switch {
-	case !slices.ContainsFunc(p.jobs(), func(j *job.Job) bool { return j.MapPolicy.MaxSkipped > 0 }), p.Options.DryRun:
+	case !slices.ContainsFunc(p.jobs(), func(j *job.Step) bool { return j.MapPolicy.MaxSkipped > 0 }), p.Options.DryRun:
 		return commit.PrintedRejects(func([]byte) {}), nil
 	case out.target == nil:
 		return toStderr, nil

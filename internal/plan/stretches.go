@@ -76,7 +76,7 @@ func (t *Tasks) KeepStretch(from, to task.Position, open func(stream store.Path)
 }
 
 // spreadsMaps reports whether the step's maps can be cut anywhere, and tells the user why not.
-func (p *Plan) spreadsMaps(j *job.Job) bool {
+func (p *Plan) spreadsMaps(j *job.Step) bool {
 	reason := WhyMapsStay(j)
 	if j.Spread.Map && reason != "" && j.ClassMapper() == "" {
 		p.Options.Observer.Note("-spread leaves the maps as they are, since " + reason)
@@ -85,7 +85,7 @@ func (p *Plan) spreadsMaps(j *job.Job) bool {
 }
 
 // WhyMapsStay returns why -spread map leaves a step's maps in Hadoop's shapes, or "" if it does not.
-func WhyMapsStay(j *job.Job) string {
+func WhyMapsStay(j *job.Step) string {
 	switch {
 	case j.ClassMapper() != "":
 		return "the mapper is a class"

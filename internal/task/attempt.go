@@ -22,7 +22,7 @@ import (
 type attempt struct {
 	Spec
 	host     *Host
-	job      *job.Job
+	job      *job.Step
 	live     *Live
 	slot     int
 	consumed *atomic.Int64 // bytes of a reducer's input

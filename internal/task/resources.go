@@ -90,7 +90,7 @@ func (b Budget) LimitCodecs() {
 }
 
 // Input is the job's input format, within the limit on records.
-func (b Budget) Input(j *job.Job) format.Input {
+func (b Budget) Input(j *job.Step) format.Input {
 	in := j.Input
 	in.MaxRecord = b.MaxRecord
 	return in

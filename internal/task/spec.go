@@ -49,8 +49,8 @@ func (r Role) Kind() status.Kind {
 
 // A Step is what all tasks of one map and reduce share. It does not change once they start.
 type Step struct {
-	Number   int // from 1
-	Job      *job.Job
+	Number   int                      // from 1
+	Job      *job.Step                // what the user has asked of it
 	Commands map[Role]command.Command // for the roles that programs, not classes, play
 	// OtherMappers are those of the branches after the first; zero for a class. For picks one.
 	OtherMappers []command.Command

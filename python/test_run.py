@@ -16,7 +16,7 @@ from unittest import mock
 
 import gostream
 
-PAGE = Path(__file__).resolve().parent.parent / "docs/python.md"
+PAGE = Path(__file__).resolve().parent.parent / "docs/getting-started.md"
 
 
 class Interrupting(io.StringIO):

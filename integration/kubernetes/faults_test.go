@@ -171,9 +171,9 @@ var obstacles = map[string]func(*lab){
 	},
 	"rights are missing": func(l *lab) {
 		l.admin("", "patch", "role", "gostream", "--type=json", `--patch=[{"op":"remove","path":"/rules/2"}]`)
-		l.run(1, tinyJob, `"pods/exec"`, "docs/kubernetes.md")
+		l.run(1, tinyJob, `"pods/exec"`, "docs/clusters.md")
 		l.admin("", "delete", "role", "gostream")
-		l.run(1, tinyJob, `"jobs"`, "docs/kubernetes.md")
+		l.run(1, tinyJob, `"jobs"`, "docs/clusters.md")
 	},
 	"binary is for another processor": func(l *lab) {
 		self, err := os.ReadFile("/proc/self/exe")

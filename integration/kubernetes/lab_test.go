@@ -79,7 +79,7 @@ func runLabs(t *testing.T, s3 *testservers.Server, groups ...map[string]func(*la
 
 func newLab(t *testing.T, s3 *testservers.Server) *lab {
 	l := &lab{Lab: e2e.NewLab(t), t: t, namespace: "lab-" + strings.ToLower(rand.Text()[:8]), held: make(chan string, 100)}
-	manual, err := os.ReadFile("../../docs/kubernetes.md")
+	manual, err := os.ReadFile("../../docs/clusters.md")
 	l.check(err)
 	role := regexp.MustCompile("(?s)```yaml\n(apiVersion: rbac.*?)```").FindSubmatch(manual)
 	l.admin(fmt.Sprintf(namespaceManifest, l.namespace, role[1]), "create", "--validate=false", "-f", "-")

@@ -63,7 +63,7 @@ func isForbidden(err error) bool {
 
 func withRoleAdvice(err error) error {
 	if isForbidden(err) {
-		return fmt.Errorf("%w; docs/kubernetes.md lists the rights that gostream needs", err)
+		return fmt.Errorf("%w; docs/clusters.md lists the rights that gostream needs", err)
 	}
 	return err
 }

@@ -81,3 +81,12 @@ func TestStretchSharesHalfOnlyWhileThatSavesTime(t *testing.T) {
 		t.Errorf("got %v", cuts)
 	}
 }
+
+func TestStretchTellsWhatItGivesAwayAfterAFailure(t *testing.T) {
+	var cuts []Position
+	tracker := newTracker(stretchOf(4*failedBytes), &Live{Cut: func(at Position) { cuts = append(cuts, at) }})
+	tracker.shorten()
+	if want := []Position{{0, failedBytes}}; !slices.Equal(cuts, want) || tracker.end() != want[0] {
+		t.Errorf("it ends at %v, and told of %v", tracker.end(), cuts)
+	}
+}

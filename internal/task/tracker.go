@@ -57,9 +57,8 @@ func (t *tracker) current() Spec {
 // take with the bytes from there to the stretch's end, and counts those that take has chosen.
 // It reports false if the position is not within the stretch.
 func (t *tracker) claim(at Position, ratio float64, take func(room int64) (bytes int)) bool {
-	defer t.announceCuts()
 	t.mu.Lock()
-	defer t.mu.Unlock()
+	defer t.unlockAndAnnounce()
 	now := time.Now()
 	if t.bytes > 0 && t.reading.IsZero() {
 		t.reading, t.startUp = now, now.Sub(t.began)
@@ -88,17 +87,17 @@ func (t *tracker) claim(at Position, ratio float64, take func(room int64) (bytes
 }
 
 // finish says that all has been fed, so that nothing is left to give away.
+// All cuts have been told of when it returns, so none can follow those of the attempt's next tracker.
 func (t *tracker) finish() {
 	t.mu.Lock()
-	defer t.mu.Unlock()
+	defer t.unlockAndAnnounce()
 	t.fed = t.spec.Stretch.To
 }
 
 // stopAt gives away all from a position that the feed has just reached.
 func (t *tracker) stopAt(at Position) {
-	defer t.announceCuts()
 	t.mu.Lock()
-	defer t.mu.Unlock()
+	defer t.unlockAndAnnounce()
 	t.cutAt(at)
 }
 
@@ -109,15 +108,14 @@ const failedBytes = 32 << 20
 // shorten gives away all that lies far beyond a failure.
 func (t *tracker) shorten() {
 	t.mu.Lock()
-	defer t.mu.Unlock()
+	defer t.unlockAndAnnounce()
 	t.cutAt(t.spec.advance(t.fed, failedBytes, t.ratio))
 }
 
 // share gives away so much of the remainder that a new mapper would end together with this one, if that saves time.
 func (t *tracker) share() {
-	defer t.announceCuts()
 	t.mu.Lock()
-	defer t.mu.Unlock()
+	defer t.unlockAndAnnounce()
 	if t.reading.IsZero() || t.fed.Compare(t.spec.Stretch.To) >= 0 {
 		return
 	}
@@ -129,6 +127,7 @@ func (t *tracker) share() {
 	}
 }
 
+// cutAt needs mu, which unlockAndAnnounce must release: nobody maps the rest of a cut that is not told of.
 func (t *tracker) cutAt(at Position) {
 	if t.spec.Stretch.Holds(at) && at.Compare(t.fed) >= 0 {
 		t.spec, _ = t.spec.Cut(at)
@@ -136,8 +135,9 @@ func (t *tracker) cutAt(at Position) {
 	}
 }
 
-// announceCuts tells of the cuts in order. It must not hold mu meanwhile, since whoever listens also asks for progress.
-func (t *tracker) announceCuts() {
+// unlockAndAnnounce tells of the cuts in order. It must not hold mu meanwhile, since whoever listens also asks for progress.
+func (t *tracker) unlockAndAnnounce() {
+	t.mu.Unlock()
 	t.announcing.Lock()
 	defer t.announcing.Unlock()
 	t.mu.Lock()

@@ -18,6 +18,9 @@ type stretchFeed struct {
 	read    format.Meter  // of all that was read for it
 	decoded int64         // bytes of that
 	header  []byte        // that the mapper has been given
+	// emptyMember is an archive's file that has only a header. No cut can part it
+	// from the next file, whose header may differ, so it is fed only if nothing else is.
+	emptyMember *format.Block
 }
 
 // stretchInput returns the mapper's input. Until stop is called, the attempt answers requests to share it.
@@ -82,6 +85,9 @@ func (f *stretchFeed) each(ctx context.Context, emit func(format.Block) error, l
 			return err
 		}
 	}
+	if f.header == nil && f.emptyMember != nil {
+		return emit(*f.emptyMember)
+	}
 	return nil
 }
 
@@ -124,9 +130,13 @@ func (f *stretchFeed) write(b format.Block, at Position, emit func(format.Block)
 		before, rest := b.Cut(b.RecordsWithin(int(from.Offset - at.Offset)))
 		b, at.Offset = rest, at.Offset+int64(len(before.Data))
 	}
+	if b.Member != "" && b.Records == 0 {
+		f.emptyMember = new(b.Clone())
+		return nil
+	}
 	if f.header == nil {
 		f.header = bytes.Clone(b.Header)
-	} else if at.Offset == 0 && b.Header != nil && !bytes.Equal(b.Header, f.header) {
+	} else if b.Header != nil && !bytes.Equal(b.Header, f.header) {
 		f.tracker.stopAt(at)
 	}
 	ratio := max(float64(f.decoded)/float64(max(f.read.Bytes.Load(), 1)), 1)

@@ -91,7 +91,7 @@ func (p *Plan) cutInputs(ctx context.Context) error {
 			}
 			if p.Options.Uncut {
 				continue
-			} else if err := p.cut(ctx, j.For(i), in); err != nil {
+			} else if err := p.cut(ctx, step+1, j.For(i), in); err != nil {
 				return err
 			}
 			for _, note := range format.Notes(in.splits) {
@@ -103,14 +103,14 @@ func (p *Plan) cutInputs(ctx context.Context) error {
 }
 
 // cut divides the regular files into splits.
-func (p *Plan) cut(ctx context.Context, j *job.Step, in *branchInput) (err error) {
+func (p *Plan) cut(ctx context.Context, step int, j *job.Step, in *branchInput) (err error) {
 	reader, files := p.Budget.Input(j), in.files
 	if j.Reducers > 0 && j.Mapper.Class != "" {
 		if in.schema, err = reader.Schema(ctx, p.Stores, files); err != nil {
 			return err
 		}
 	}
-	if in.files = nil; p.keepsOrder(j) {
+	if in.files = nil; p.keepsOrder(step) {
 		return p.cutInOrder(ctx, reader, files, in)
 	}
 	files = slices.DeleteFunc(files, func(file store.Info) bool {
@@ -126,8 +126,10 @@ func (p *Plan) cut(ctx context.Context, j *job.Step, in *branchInput) (err error
 }
 
 // keepsOrder reports whether a step's maps are numbered in the input's order, and not by their size as on Hadoop.
-func (p *Plan) keepsOrder(j *job.Step) bool {
-	return j.Reducers == 0 && p.jobs()[len(p.jobs())-1].JoinsParts()
+// They are if no sort lies between them and an output that is one stream. Steps count from 1.
+func (p *Plan) keepsOrder(step int) bool {
+	rest := p.jobs()[step-1:]
+	return rest[len(rest)-1].JoinsParts() && !slices.ContainsFunc(rest, func(j *job.Step) bool { return j.Reducers > 0 })
 }
 
 func (p *Plan) cutInOrder(ctx context.Context, reader format.Input, files []store.Info, in *branchInput) error {
@@ -169,14 +171,14 @@ func (p *Plan) stepInput(ctx context.Context, number int, j *job.Step) (in Input
 			if b.files, err = j.Branches[i].Input.List(ctx, p.Stores, []string{store.Escape(dir.String())}); err != nil {
 				return in, nil, fmt.Errorf("step %d: %w", number, err)
 			}
-			if err = p.cut(ctx, j.For(i), &b); err != nil {
+			if err = p.cut(ctx, number, j.For(i), &b); err != nil {
 				return in, nil, err
 			}
 			urls = append(urls, dir.String())
 		}
 		in.add(b)
 	}
-	for i := 0; i < len(in.Streams) && !p.keepsOrder(j); i++ {
+	for i := 0; i < len(in.Streams) && !p.keepsOrder(number); i++ {
 		in.Streams[i].After = len(in.Splits)
 	}
 	if len(in.Splits) > format.MaxSplits {

@@ -81,7 +81,7 @@ func (t table) commandAfterTry(args []string, found *status.Trial) (words []stri
 	spreads := func(v status.Verdict, side string) bool {
 		return v.Answer == status.Same || (given == side || given == "all") && v.Answer != status.Different
 	}
-	switch maps, reduces := spreads(found.Map, "map"), spreads(found.Reduce, "reduce"); {
+	switch maps, reduces := spreads(found.Map, "map"), found.CanSpreadReduce && spreads(found.Reduce, "reduce"); {
 	case maps && reduces:
 		return append(words, "-spread", "all")
 	case maps:

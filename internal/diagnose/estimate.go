@@ -38,7 +38,11 @@ func (t *trial) estimate() {
 		}
 		if scale, parts = mapped/max(sampled, 1), splits; s.reduction != nil {
 			scale, parts = scale*s.scale, int64(s.reducers)
-			add(s.reduction.pace, scale*float64(len(s.reduction.usual[0].in)), parts, t.found.Reduce)
+			processes := parts
+			if s.shared.Job.Reducer.Class.IsBuiltIn() {
+				processes = max(parts, int64(e.Slots))
+			}
+			add(s.reduction.pace, scale*float64(len(s.reduction.usual[0].in)), processes, t.found.Reduce)
 		}
 	}
 	if t.found.SampledFiles = len(files); !endless {

@@ -299,7 +299,11 @@ func (t *trial) judge(ctx context.Context) {
 			}
 		}
 		if r := s.reduction; r != nil {
-			start(&t.found.Reduce, s, (&cutTest{program: r.program, apart: separable(r.step), alwaysApart: never}).verdict)
+			test := func(context.Context) status.Verdict { return same }
+			if !s.shared.Job.Reducer.Class.IsBuiltIn() {
+				test, t.found.CanSpreadReduce = (&cutTest{program: r.program, apart: separable(r.step), alwaysApart: never}).verdict, true
+			}
+			start(&t.found.Reduce, s, test)
 			start(&t.found.ValueOrder, s, r.valueOrder)
 		}
 	}

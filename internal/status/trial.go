@@ -15,6 +15,8 @@ type Trial struct {
 	Results int
 
 	Map, Reduce Verdict
+	// CanSpreadReduce means that some reducer is not built in, and so needs -spread to run on all cores.
+	CanSpreadReduce bool
 	// ValueOrder is Different if the result depends on the order of one key's values.
 	ValueOrder Verdict
 }

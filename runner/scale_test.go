@@ -68,7 +68,7 @@ func BenchmarkScale(b *testing.B) {
 			NewShuffle: func() shuffle.Shuffle { return shuffle.Stored(p.Stores, store.Local(b.TempDir()), reducers, false) },
 		}
 		s := newStepRun(p, tasks, cluster, newTaskFiles(p, nil), commit.Discard{}, nil)
-		if err := s.runTasks(b.Context(), false); err != nil || len(s.scheduler.Records()) != maps+reducers {
+		if err := s.runTasks(b.Context()); err != nil || len(s.scheduler.Records()) != maps+reducers {
 			b.Fatalf("%d tasks ended: %v", len(s.scheduler.Records()), err)
 		}
 		if b.ReportMetric(float64(cluster.reads.Load()), "reads"); cluster.reads.Load() >= 2_000_000 {

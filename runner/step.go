@@ -71,14 +71,13 @@ func newStepRun(p *plan.Plan, tasks *plan.Tasks, executor schedule.Executor, fil
 // run returns when all tasks have been committed, or none is running any more.
 func (s *stepRun) run(ctx context.Context, host *task.Host, stdin io.Reader) error {
 	ctx, stop := context.WithCancel(ctx)
-	if s.decoder != nil && s.shuffle == nil {
+	if s.tasks.JoinsStretches() {
 		s.startJoiner(ctx, host)
 		defer s.joiner.part.Abort()
 	}
 	streams := streamCutter{plan: s.plan, tasks: s.tasks, decoder: s.decoder, stdin: stdin}
-	arrivals := streams.start(ctx)
-	s.scheduler.Expect(arrivals)
-	err := s.runTasks(ctx, arrivals != nil)
+	s.scheduler.Expect(streams.start(ctx))
+	err := s.runTasks(ctx)
 	if err == nil && s.joiner != nil {
 		err = s.finishJoiner(ctx)
 	}
@@ -92,14 +91,13 @@ func (s *stepRun) run(ctx context.Context, host *task.Host, stdin io.Reader) err
 	return cmp.Or(err, s.endPhase(status.Map, err), s.endPhase(status.Reduce, err))
 }
 
-func (s *stepRun) runTasks(ctx context.Context, streaming bool) error {
+func (s *stepRun) runTasks(ctx context.Context) error {
 	if err := s.beginPhase(ctx, status.Map); err != nil {
 		return err
 	}
 	s.scheduler.Submit(s.tasks.Maps())
 	// Behind the last map in the queue, a reducer takes a slot that would be idle, and starts up meanwhile.
-	early := s.shuffle != nil && s.shuffle.Overlaps() && !streaming && !s.tasks.Step.SpreadMaps && !s.reducesNeedMapsFiles() &&
-		s.tasks.Shared.Job.OutHeader != job.MapperHeader
+	early := s.tasks.ReducesMayOverlap() && s.shuffle.Overlaps() && !s.reducesNeedMapsFiles()
 	if early {
 		if err := s.submitReduces(ctx); err != nil {
 			return err

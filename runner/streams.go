@@ -27,7 +27,7 @@ type streamCutter struct {
 
 // start returns the tasks, or nil if there can be none.
 func (c *streamCutter) start(ctx context.Context) <-chan schedule.Arrival {
-	if len(c.tasks.Input.Streams) == 0 && (c.decoder == nil || len(c.tasks.Stretches.Decoded) == 0) {
+	if !c.tasks.HasArrivals() {
 		return nil
 	}
 	arrivals := make(chan schedule.Arrival)

@@ -20,11 +20,15 @@ func ownCPU() time.Duration {
 
 // note adds a line to the summary.
 func (s *stepRun) note(format string, args ...any) {
-	text := fmt.Sprintf(format, args...)
-	if len(s.plan.Options.Workflow.Steps) > 1 {
-		text = fmt.Sprintf("step %d: %s", s.tasks.Shared.Number, text)
+	s.notes = append(s.notes, s.labelled(fmt.Sprintf(format, args...)))
+}
+
+// labelled says which step a text is about, if the job has several.
+func (s *stepRun) labelled(text string) string {
+	if len(s.plan.Options.Workflow.Steps) == 1 {
+		return text
 	}
-	s.notes = append(s.notes, text)
+	return fmt.Sprintf("step %d: %s", s.tasks.Shared.Number, text)
 }
 
 // summarize adds the step, which ended with err, to the summary.

@@ -11,6 +11,9 @@ import (
 // maxVariable is the longest NAME=value with which Linux will start a program.
 const maxVariable = 128<<10 - 1
 
+// InputFileVariables tell a mapper the name of its file.
+var InputFileVariables = []string{"mapreduce_map_input_file", "map_input_file"}
+
 // TaskInfo is what one attempt's environment says beyond the job's own settings.
 type TaskInfo struct {
 	Attempt       status.Attempt
@@ -162,7 +165,7 @@ func (e *environment) addTask(t TaskInfo) {
 	e.addProperty(strconv.FormatBool(isMap), "mapreduce_task_ismap", "mapred_task_is_map")
 	e.addProperty(strconv.Itoa(e.job.Reducers), "mapreduce_job_reduces")
 	if isMap {
-		e.addProperty(t.InputFile, "mapreduce_map_input_file", "map_input_file")
+		e.addProperty(t.InputFile, InputFileVariables...)
 		e.addProperty(strconv.FormatInt(t.Start, 10), "mapreduce_map_input_start", "map_input_start")
 		e.addProperty(strconv.FormatInt(t.Length, 10), "mapreduce_map_input_length", "map_input_length")
 	}

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"gostream/internal/job"
 	"gostream/internal/schedule"
 	"gostream/internal/status"
 	"gostream/internal/task"
@@ -38,4 +39,19 @@ func (t *Tasks) batch(kind status.Kind, count int, describe func(number int) tas
 	}
 	b.Count = len(numbers)
 	return b
+}
+
+// HasArrivals reports whether there are maps beyond Maps, which the job's own process cuts as it reads their input.
+func (t *Tasks) HasArrivals() bool {
+	return len(t.Input.Streams) > 0 || t.Stretches != nil && len(t.Stretches.Decoded) > 0
+}
+
+// JoinsStretches reports whether the output of the maps is to be joined into one part.
+func (t *Tasks) JoinsStretches() bool { return t.Stretches != nil && t.Shared.Job.Reducers == 0 }
+
+// ReducesMayOverlap reports whether Reduces can be queued right behind Maps: no map
+// can turn up later and find every slot held by a reducer, and no reducer needs the maps' header.
+func (t *Tasks) ReducesMayOverlap() bool {
+	j := t.Shared.Job
+	return j.Reducers > 0 && !t.HasArrivals() && !t.Step.SpreadMaps && j.OutHeader != job.MapperHeader
 }

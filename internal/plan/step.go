@@ -25,6 +25,7 @@ type Step struct {
 	Dir           string     // in the work folder, for what its attempts leave
 	Spool         store.Path // holds records that wait for other tasks
 	SpreadMaps    bool       // they are stretches
+	Unspread      job.Spread // the sides that -spread could change, and that the user has left alone
 	Subset        Subset     // nil if all tasks run
 }
 
@@ -55,6 +56,7 @@ func (p *Plan) newStep(shared task.Step, last Output) Step {
 	if s.SpreadMaps = p.spreadsMaps(j); s.SpreadMaps {
 		s.Maps.Speculate = false // an idle slot takes over part of a straggler instead
 	}
+	s.Unspread = job.Spread{Map: !j.Spread.Map && WhyMapsStay(j) == "", Reduce: !j.Spread.Reduce && j.Reducer.Command != ""}
 	if !p.Options.OnCluster && !s.SpreadMaps {
 		s.Burst = p.Budget.Tasks
 	}

@@ -102,7 +102,7 @@ func WhyMapsStay(j *job.Step) string {
 // ReadsFileName reports whether the maps' programs may look at the variables that describe their file.
 func (p *Plan) ReadsFileName(shared *task.Step) bool {
 	names := stage.NewWorkspace(p.Files).Scan(shared.Programs(status.Map))
-	return slices.ContainsFunc([]string{"mapreduce_map_input_file", "map_input_file"}, names.MayRead)
+	return slices.ContainsFunc(job.InputFileVariables, names.MayRead)
 }
 
 // stretch lays the input out for so many slots.

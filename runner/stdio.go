@@ -49,18 +49,3 @@ func (s *stdout) Write(p []byte) (int, error) {
 	}
 	return 0, context.Cause(s.ctx)
 }
-
-// interruptible reads what open returns, on which both opening and reading may block for ever.
-func interruptible(ctx context.Context, open func() (io.ReadCloser, error)) io.ReadCloser {
-	r, w := io.Pipe()
-	context.AfterFunc(ctx, func() { w.CloseWithError(context.Cause(ctx)) })
-	go func() {
-		source, err := open()
-		if err == nil {
-			defer source.Close()
-			_, err = io.CopyBuffer(w, struct{ io.Reader }{source}, make([]byte, 256<<10))
-		}
-		w.CloseWithError(err)
-	}()
-	return r
-}

@@ -110,10 +110,5 @@ func (c *streamCutter) cutStretches(ctx context.Context, send func(context.Conte
 func (c *streamCutter) wait() { c.cutting.Wait() }
 
 func (c *streamCutter) open(ctx context.Context, stream store.Info) io.ReadCloser {
-	return interruptible(ctx, func() (io.ReadCloser, error) {
-		if stream.Path == store.Local("/dev/stdin") {
-			return io.NopCloser(c.stdin), nil
-		}
-		return c.plan.Stores.Open(ctx, stream, 0)
-	})
+	return format.OpenStream(ctx, c.plan.Stores, stream, c.stdin)
 }

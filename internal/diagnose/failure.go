@@ -4,7 +4,6 @@ package diagnose
 import (
 	"context"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 
@@ -67,7 +66,7 @@ func (d Diagnoser) Investigate(ctx context.Context, executor schedule.Executor, 
 	}
 	d.Plan.Options.Observer.Note(fmt.Sprintf("-bisect: running %s again on parts of its input", spec.Attempt))
 	spec.Bisect, spec.Sink, spec.Part, spec.Keep = failure, nil, task.Part{}, ""
-	result, err := executor.Run(ctx, spec, &task.Live{Stdout: io.Discard, Stderr: func([]byte) {}, Warn: func(string) {}})
+	result, err := executor.Run(ctx, spec, task.Unwatched())
 	if err != nil {
 		return "gave up: " + err.Error()
 	}

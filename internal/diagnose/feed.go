@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"gostream/internal/format"
 	"gostream/internal/plan"
 	"gostream/internal/schedule"
 	"gostream/internal/status"
@@ -126,7 +127,7 @@ func (f feed) Check(t *plan.Tasks) error {
 
 // openStream opens a stream for as long as the process lasts.
 func openStream(stream store.Path) (io.Reader, error) {
-	if stream == store.Local("/dev/stdin") {
+	if format.IsStdin(stream) {
 		return os.Stdin, nil
 	}
 	return os.Open(stream.Name)

@@ -253,12 +253,7 @@ func (s sampler) read(ctx context.Context, place format.Place, places int) (exce
 
 // readStream samples the start of a stream, and leaves the rest unread.
 func (s sampler) readStream(ctx context.Context, file store.Info, chosen int) ([]excerpt, string, error) {
-	head, ended, err := readHead(ctx, func() (io.ReadCloser, error) {
-		if file.Path.Name == "/dev/stdin" {
-			return io.NopCloser(s.stdin), nil
-		}
-		return s.plan.Stores.Open(ctx, file, 0)
-	})
+	head, ended, err := s.readHead(ctx, file)
 	if err != nil {
 		return nil, "", err
 	}
@@ -291,21 +286,14 @@ func (s sampler) readStream(ctx context.Context, file store.Info, chosen int) ([
 }
 
 // readHead returns as much of a stream as the sample can hold, or what arrives within readPatience of the first bytes.
-func readHead(ctx context.Context, open func() (io.ReadCloser, error)) (head []byte, ended bool, err error) {
-	r, w := io.Pipe()
+func (s sampler) readHead(ctx context.Context, file store.Info) (head []byte, ended bool, err error) {
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	r := format.OpenStream(ctx, s.plan.Stores, file, s.stdin)
 	defer r.Close()
-	defer context.AfterFunc(ctx, func() { w.CloseWithError(context.Cause(ctx)) })()
-	go func() {
-		stream, err := open()
-		if err == nil {
-			defer stream.Close()
-			_, err = io.Copy(w, stream)
-		}
-		w.CloseWithError(err)
-	}()
 	var buffer bytes.Buffer
 	if _, err = io.CopyN(&buffer, r, 1); err == nil {
-		defer time.AfterFunc(readPatience, func() { w.CloseWithError(errEnough) }).Stop()
+		defer time.AfterFunc(readPatience, func() { stop(errEnough) }).Stop()
 		_, err = io.CopyN(&buffer, r, sampleBytes)
 	}
 	if ended = errors.Is(err, io.EOF); ended || errors.Is(err, errEnough) {

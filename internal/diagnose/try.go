@@ -114,7 +114,8 @@ func (try Try) Run(ctx context.Context) (*status.Trial, *status.Failure, error) 
 }
 
 func (t *trial) live(a status.Attempt, loud bool) *task.Live {
-	live := &task.Live{Stdout: t.Stdout, Stderr: func([]byte) {}, Warn: func(string) {}}
+	live := task.Unwatched()
+	live.Stdout = t.Stdout
 	if observer := t.plan.Options.Observer; loud {
 		live.Stderr, live.Warn = func(lines []byte) { observer.Stderr(a, lines) }, observer.Warn
 	}

@@ -1,7 +1,6 @@
 package diagnose
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -189,9 +188,7 @@ func failsVerdict(err error, when string) status.Verdict {
 	if !ok || f.Role == "" {
 		return cannotTell("%v", err)
 	}
-	tail := bytes.TrimSpace(f.StderrTail)
-	cause := cmp.Or(string(tail[bytes.LastIndexByte(tail, '\n')+1:]), f.Message)
-	return status.Verdict{Answer: status.Different, Reason: fmt.Sprintf("the %s fails %s", f.Role, when), Lines: []string{cause}}
+	return status.Verdict{Answer: status.Different, Reason: fmt.Sprintf("the %s fails %s", f.Role, when), Lines: []string{f.Summary()}}
 }
 
 // probe looks for state that the sample's own order does not bring out.

@@ -43,6 +43,9 @@ func (in Input) List(ctx context.Context, stores *store.Stores, patterns []strin
 
 const stdinName = "/dev/stdin"
 
+// IsStdin reports whether a listed path stands for standard input.
+func IsStdin(path store.Path) bool { return path == store.Local(stdinName) }
+
 // A lister collects the files of one pattern after another.
 type lister struct {
 	Input

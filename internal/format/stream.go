@@ -20,6 +20,27 @@ func StreamSplit(file store.Info, content io.Reader) Split {
 	return Split{Pieces: []Piece{{File: fileOf(file), Layout: &Layout{Name: file.Path.Base(), stream: content}}}}
 }
 
+// OpenStream reads a pipe or device, for which stdin stands if that is standard input. Both opening
+// and reading one may block for ever, so a read that is waiting fails with ctx's cause once that is done.
+func OpenStream(ctx context.Context, stores *store.Stores, file store.Info, stdin io.Reader) io.ReadCloser {
+	const copyBytes = 256 << 10 // enough for the handover between goroutines not to count
+	r, w := io.Pipe()
+	context.AfterFunc(ctx, func() { w.CloseWithError(context.Cause(ctx)) })
+	go func() {
+		source, err := io.NopCloser(stdin), error(nil)
+		if !IsStdin(file.Path) {
+			source, err = stores.Open(ctx, file, 0)
+		}
+		if err == nil {
+			defer source.Close()
+			// Hiding any WriteTo makes the copy use this buffer.
+			_, err = io.CopyBuffer(w, struct{ io.Reader }{source}, make([]byte, copyBytes))
+		}
+		w.CloseWithError(err)
+	}()
+	return r
+}
+
 // CutStream reads a pipe or device to its end, and cuts it between records into
 // at least one split. Each is written to a new file in spoolDir, and handed to
 // emit as soon as it is whole. From then on its Spool is the caller's to delete.

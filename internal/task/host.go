@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"runtime/debug"
 	"sync"
 	"sync/atomic"
@@ -98,4 +99,13 @@ func (h *Host) pool(layout stage.Layout) *stage.Pool {
 		h.pools[layout] = stage.NewPool(layout, h.scratch.Join(fmt.Sprint("tasks", len(h.pools))))
 	}
 	return h.pools[layout]
+}
+
+// unnamedFile returns a temporary file that goes when it is closed.
+func (h *Host) unnamedFile() (*os.File, error) {
+	file, err := os.CreateTemp(h.scratch.Path, "records-")
+	if err == nil {
+		err = os.Remove(file.Name())
+	}
+	return file, err
 }

@@ -52,15 +52,6 @@ func (a *attempt) copyInput(ctx context.Context, meter *format.Meter) (*inputCop
 	return c, nil
 }
 
-// unnamedFile returns a temporary file that goes when it is closed.
-func (h *Host) unnamedFile() (*os.File, error) {
-	file, err := os.CreateTemp(h.scratch.Path, "rerun-")
-	if err == nil {
-		err = os.Remove(file.Name())
-	}
-	return file, err
-}
-
 func (c *inputCopy) close() { c.file.Close() }
 
 // each visits the records from one number up to another, with the number of each block's first.

@@ -8,7 +8,6 @@ import (
 	"io"
 	"iter"
 	"math"
-	"os"
 
 	"gostream/internal/format"
 	"gostream/internal/record"
@@ -22,14 +21,11 @@ func (a *attempt) partition(ctx context.Context, mapped record.Source, w *sort.W
 		return mapped(w.Add)
 	}
 	// The program may read all its input before it answers, so the records wait in a file.
-	file, err := os.CreateTemp(a.host.scratch.Path, "unpartitioned")
+	file, err := a.host.unnamedFile()
 	if err != nil {
 		return err
 	}
 	defer file.Close()
-	if err := os.Remove(file.Name()); err != nil {
-		return err
-	}
 	framing := format.Pipe{Kind: format.PipeRawBytes}
 	if err := (input{schema: framing.Schema(), records: mapped}).writeTo(file, framing); err != nil {
 		return err

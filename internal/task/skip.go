@@ -211,7 +211,7 @@ func (s *skipper) listRejects(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		a.result.Rejects = append(a.result.Rejects, Reject{place, a.withoutLineEnd(b.Data), masker.Mask(s.failures[number].summary())})
+		a.result.Rejects = append(a.result.Rejects, Reject{place, a.withoutLineEnd(b.Data), masker.Mask(s.failures[number].Summary())})
 	}
 	return nil
 }
@@ -228,8 +228,8 @@ func (a *attempt) withoutLineEnd(fed []byte) []byte {
 	return bytes.TrimSuffix(fed, []byte{'\n'})
 }
 
-// summary is the failure in one line: the program's own, if it has any.
-func (f *Failure) summary() string { return cmp.Or(string(f.lastLine()), f.Message) }
+// Summary is the failure in one line: the program's own, if it has any.
+func (f *Failure) Summary() string { return cmp.Or(string(f.lastLine()), f.Message) }
 
 // skipFile is run's end under -records file, where the task is one record.
 func (s *skipper) skipFile(ctx context.Context, in input, failure *Failure) error {
@@ -247,6 +247,6 @@ func (s *skipper) skipFile(ctx context.Context, in input, failure *Failure) erro
 	s.meter.Records.Store(0)
 	delete(a.result.Counters, status.MapInputRecords)
 	place := format.Location{File: a.Split.Pieces[0].File.Path, Number: 1}
-	a.result.Rejects = []Reject{{Location: place, Error: a.masker().Mask(failure.summary())}}
+	a.result.Rejects = []Reject{{Location: place, Error: a.masker().Mask(failure.Summary())}}
 	return s.leaveOut(0, failure)
 }

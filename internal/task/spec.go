@@ -235,6 +235,11 @@ type Live struct {
 	status   atomic.Pointer[string]
 }
 
+// Unwatched returns a Live that drops all that an attempt prints and says.
+func Unwatched() *Live {
+	return &Live{Stdout: io.Discard, Stderr: func([]byte) {}, Warn: func(string) {}}
+}
+
 // Follow makes done, out of total bytes, the measure of progress.
 func (l *Live) Follow(done *atomic.Int64, total int64) {
 	l.FollowFunc(func() (int64, int64) { return done.Load(), total })

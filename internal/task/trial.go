@@ -95,7 +95,7 @@ func (s *search) try(ctx context.Context, t trial) (outcome, error) {
 // probe runs a role's program apart from the attempt: its output, counters, files and messages are dropped.
 func (a *attempt) probe(ctx context.Context, spec Spec, role Role, in input) (*Failure, error) {
 	spec.Keep = ""
-	apart := a.host.newAttempt(spec, &Live{Stdout: io.Discard, Stderr: func([]byte) {}, Warn: func(string) {}}, a.slot)
+	apart := a.host.newAttempt(spec, Unwatched(), a.slot)
 	err := apart.releaseDir(apart.apply(ctx, role, in, func(*record.Batch) error { return nil }))
 	a.result.ProgramCPU += apart.result.ProgramCPU
 	return asFailure(ctx, err)

@@ -38,7 +38,7 @@ type Try struct {
 
 // A trial is a Try at work.
 type trial struct {
-	Try
+	asked     Try
 	plan      *plan.Plan
 	host      *task.Host
 	workspace *stage.Workspace
@@ -71,7 +71,7 @@ type triedMapper struct {
 
 // Run tries the job. It finds nothing with a Feed. If a task fails on the sample, it returns the account of that with the error.
 func (try Try) Run(ctx context.Context) (*status.Trial, *status.Failure, error) {
-	t := &trial{Try: try}
+	t := &trial{asked: try}
 	o := try.Options
 	o.DryRun, o.Uncut, o.OnCluster, o.Checkpoint = true, true, false, ""
 	o.Workflow.Steps = slices.Clone(o.Workflow.Steps)
@@ -94,7 +94,7 @@ func (try Try) Run(ctx context.Context) (*status.Trial, *status.Failure, error) 
 		return nil, nil, err
 	}
 	defer t.host.Close()
-	t.workspace, t.slots, t.Diagnoser.Plan = stage.NewWorkspace(t.plan.Files), semaphore.NewWeighted(int64(t.plan.Budget.Tasks)), t.plan
+	t.workspace, t.slots, t.asked.Diagnoser.Plan = stage.NewWorkspace(t.plan.Files), semaphore.NewWeighted(int64(t.plan.Budget.Tasks)), t.plan
 
 	for _, step := range t.plan.Steps {
 		if err = t.runStep(ctx, step); errors.Is(err, errFed) {
@@ -115,7 +115,7 @@ func (try Try) Run(ctx context.Context) (*status.Trial, *status.Failure, error) 
 
 func (t *trial) live(a status.Attempt, loud bool) *task.Live {
 	live := task.Unwatched()
-	live.Stdout = t.Stdout
+	live.Stdout = t.asked.Stdout
 	if observer := t.plan.Options.Observer; loud {
 		live.Stderr, live.Warn = func(lines []byte) { observer.Stderr(a, lines) }, observer.Warn
 	}
@@ -125,7 +125,7 @@ func (t *trial) live(a status.Attempt, loud bool) *task.Live {
 // runStep runs a step on the sample as the full run would, and keeps all that its programs read and printed.
 func (t *trial) runStep(ctx context.Context, step plan.Step) error {
 	number := step.Shared.Number
-	s := &triedStep{reducers: t.Options.Workflow.Steps[number-1].Reducers}
+	s := &triedStep{reducers: t.asked.Options.Workflow.Steps[number-1].Reducers}
 	samples, err := t.sampleStep(ctx, step, s)
 	if err != nil {
 		return err
@@ -144,7 +144,7 @@ func (t *trial) runStep(ctx context.Context, step plan.Step) error {
 			maps = append(maps, p.usual...)
 		}
 		if len(maps) == 0 {
-			return nil, fmt.Errorf("-feed: the sample has no %s", t.Feed)
+			return nil, fmt.Errorf("-feed: the sample has no %s", t.asked.Feed)
 		} else if s.reducers > 0 {
 			s.reduction = &reduction{program: &program{trial: t, jobID: step.JobID, role: task.Reducer, schema: shared.Shuffled}}
 			sorted, left, err = s.reduction.sorted(ctx, maps, true)
@@ -184,7 +184,7 @@ func (t *trial) sampleStep(ctx context.Context, step plan.Step, s *triedStep) (s
 				return nil, err
 			}
 		}
-		sample, err := sampler{t.plan, j, t.plan.Budget.Input(j), t.Stdin}.sample(ctx, files)
+		sample, err := sampler{t.plan, j, t.plan.Budget.Input(j), t.asked.Stdin}.sample(ctx, files)
 		if err != nil {
 			return nil, err
 		}

@@ -21,9 +21,9 @@ func (t *trial) explain(ctx context.Context, err error) *status.Failure {
 	if !ok || ctx.Err() != nil {
 		return nil
 	}
-	account := t.Diagnoser.Describe(&schedule.AttemptError{Spec: f.spec, Failures: 1, Err: f.Failure}, f.Failure)
+	account := t.asked.Diagnoser.Describe(&schedule.AttemptError{Spec: f.spec, Failures: 1, Err: f.Failure}, f.Failure)
 	account.Hints = append(account.Hints, "under -try the task had only a sample of its input")
-	if t.Diagnoser.Bisect && f.run.by != nil && f.Role == f.run.by.role {
+	if t.asked.Diagnoser.Bisect && f.run.by != nil && f.Role == f.run.by.role {
 		account.Culprit = f.run.by.culprit(ctx, f.run)
 	}
 	return &account

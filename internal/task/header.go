@@ -10,7 +10,8 @@ import (
 
 // A headerFilter takes the header off the output of each of an attempt's processes, and keeps it in the attempt's result.
 type headerFilter struct {
-	*attempt
+	job    *job.Step
+	result *Result
 	schema writable.Schema
 	active bool
 	taken  int64
@@ -18,7 +19,7 @@ type headerFilter struct {
 
 // filterHeaders returns the filter for what a mapper or a reducer prints. It does nothing unless that prints headers.
 func (a *attempt) filterHeaders(source job.HeaderSource, schema writable.Schema) *headerFilter {
-	return &headerFilter{attempt: a, schema: schema, active: a.job.OutHeader == source}
+	return &headerFilter{job: a.job, result: &a.result, schema: schema, active: a.job.OutHeader == source}
 }
 
 // process returns the sink for all the records of one process. No two may be in use at once.

@@ -20,7 +20,7 @@ func (j *JoinedPart) Stretch() record.Sink { return j.part.process() }
 // Finish makes the part whole and durable.
 func (j *JoinedPart) Finish() (Result, error) {
 	err := j.part.finish()
-	return j.part.result, err
+	return *j.part.result, err
 }
 
 // Abort removes the part, unless it is finished.

@@ -17,7 +17,13 @@ import (
 
 // A partWriter writes an attempt's share of the job's output. It opens the file at the first record.
 type partWriter struct {
-	*attempt
+	part    Part
+	job     *job.Step
+	details bool // the result is to have a Head
+	stores  *store.Stores
+	direct  io.Writer // takes a Part that is Direct
+	result  *Result
+
 	ctx     context.Context
 	schema  writable.Schema
 	file    store.Writer
@@ -35,26 +41,29 @@ func (a *attempt) startPart(ctx context.Context, schema writable.Schema) *partWr
 		source = job.MapperHeader
 	}
 	a.result.Header = a.Header
-	a.part = &partWriter{attempt: a, ctx: ctx, schema: schema, headers: a.filterHeaders(source, schema)}
+	a.part = &partWriter{
+		part: a.Part, job: a.job, details: a.Step.Details, stores: a.host.stores, direct: a.live.Part, result: &a.result,
+		ctx: ctx, schema: schema, headers: a.filterHeaders(source, schema),
+	}
 	return a.part
 }
 
 // process returns the sink for all the records of the next process whose output goes to the part.
 func (p *partWriter) process() record.Sink {
-	if p.Part.Spooled {
+	if p.part.Spooled {
 		return p.write // the header comes off when the spools are joined
 	}
 	return p.headers.process(p.write)
 }
 
 func (p *partWriter) dropped() bool {
-	return p.Part == Part{} || p.job.OutputFormat.Kind == format.OutputNull
+	return p.part == Part{} || p.job.OutputFormat.Kind == format.OutputNull
 }
 
 func (p *partWriter) open() (err error) {
-	p.out = p.live.Part
-	if !p.Part.Direct {
-		if p.file, err = p.host.stores.Create(p.ctx, p.Part.Path, store.CreateOptions{Private: p.Part.Private, Temporary: p.Part.Temporary}); err != nil {
+	p.out = p.direct
+	if !p.part.Direct {
+		if p.file, err = p.stores.Create(p.ctx, p.part.Path, store.CreateOptions{Private: p.part.Private, Temporary: p.part.Temporary}); err != nil {
 			if !p.lostToRival(err) {
 				return err
 			}
@@ -63,7 +72,7 @@ func (p *partWriter) open() (err error) {
 			p.out = p.file
 		}
 	}
-	if p.Part.Spooled {
+	if p.part.Spooled {
 		p.encoder = record.NewSpool(p)
 		return nil
 	}
@@ -76,7 +85,7 @@ func (p *partWriter) open() (err error) {
 
 // lostToRival reports whether err says that a rival attempt has written the part.
 func (p *partWriter) lostToRival(err error) bool {
-	return p.Part.Contested && errors.Is(err, fs.ErrExist)
+	return p.part.Contested && errors.Is(err, fs.ErrExist)
 }
 
 // Write takes the encoder's bytes.
@@ -97,7 +106,7 @@ func (p *partWriter) write(b *record.Batch) error {
 			return err
 		}
 	}
-	if p.Step.Details && !p.Part.Spooled {
+	if p.details && !p.part.Spooled {
 		p.head.add(b, p.schema)
 	}
 	return p.encoder.Write(b)
@@ -106,7 +115,7 @@ func (p *partWriter) write(b *record.Batch) error {
 // finish makes the part whole and durable.
 func (p *partWriter) finish() error {
 	p.headers.uncount()
-	if p.dropped() || p.encoder == nil && (p.job.OutputFormat.Lazy || p.Part.Spooled) {
+	if p.dropped() || p.encoder == nil && (p.job.OutputFormat.Lazy || p.part.Spooled) {
 		return nil
 	}
 	if p.encoder == nil {
@@ -123,7 +132,7 @@ func (p *partWriter) finish() error {
 		return err
 	}
 	p.result.WrotePart, p.result.PartBytes, p.result.Head = true, p.written, p.head.text
-	if !p.Part.Spooled {
+	if !p.part.Spooled {
 		p.result.Counters.Tally(status.BytesWritten, p.written)
 	}
 	return nil

@@ -91,14 +91,14 @@ func directoryName(a status.Attempt, left stage.Left) string {
 	return a.TaskID()
 }
 
-// A logKeeper is an Executor that notes the lines that unsuccessful attempts added to logs.
-type logKeeper struct {
+// An appendRecorder is an Executor that notes the lines that unsuccessful attempts added to logs.
+type appendRecorder struct {
 	schedule.Executor
 	results *results
 }
 
-func (k logKeeper) Run(ctx context.Context, spec task.Spec, live *task.Live) (task.Result, error) {
-	result, err := k.Executor.Run(ctx, spec, live)
+func (e appendRecorder) Run(ctx context.Context, spec task.Spec, live *task.Live) (task.Result, error) {
+	result, err := e.Executor.Run(ctx, spec, live)
 	if err == nil {
 		return result, nil
 	}
@@ -110,9 +110,9 @@ func (k logKeeper) Run(ctx context.Context, spec task.Spec, live *task.Live) (ta
 	for i := range left {
 		left[i].Files = slices.DeleteFunc(left[i].Files, func(c stage.Change) bool { return c.Kind != stage.Appended })
 	}
-	k.results.mu.Lock()
-	defer k.results.mu.Unlock()
-	k.results.noteEnd(endedAttempt{spec.Attempt, left, end})
+	e.results.mu.Lock()
+	defer e.results.mu.Unlock()
+	e.results.noteEnd(endedAttempt{spec.Attempt, left, end})
 	return result, err
 }
 

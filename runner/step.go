@@ -62,7 +62,7 @@ func newStepRun(p *plan.Plan, tasks *plan.Tasks, executor schedule.Executor, fil
 	}
 	s.advisor = s.newAdvisor(executor)
 	s.scheduler = schedule.New(schedule.Config{
-		Executor: logKeeper{s.advisor, s.results}, Client: s, JobID: tasks.Step.JobID,
+		Executor: appendRecorder{s.advisor, s.results}, Client: s, JobID: tasks.Step.JobID,
 		Maps: tasks.Step.Maps, Reduces: tasks.Step.Reduces, Reducers: j.Reducers, Burst: tasks.Step.Burst, Spread: tasks.Step.SpreadMaps, Recut: recut,
 	})
 	return s

@@ -102,7 +102,7 @@ func TestUntilSettled(t *testing.T) {
 		{0, 1900 * time.Millisecond, false}, {0, 3 * time.Second, true},
 	} {
 		changed := time.Unix(1e9, c.nanos)
-		if wait := untilSettled(changed, changed.Add(c.age)); wait <= 0 != c.settled {
+		if wait := untilChangesShow(changed, changed.Add(c.age)); wait <= 0 != c.settled {
 			t.Errorf("%+v: wait %v", c, wait)
 		}
 	}

@@ -55,8 +55,8 @@ const (
 	coarseStep = 2*time.Second + fineStep
 )
 
-// untilSettled returns how long it is until any change to a file will show in this ctime.
-func untilSettled(changed, now time.Time) time.Duration {
+// untilChangesShow returns how long it is until any change to a file will show in this ctime.
+func untilChangesShow(changed, now time.Time) time.Duration {
 	if changed.Nanosecond()%int(10*time.Millisecond) == 0 {
 		return changed.Add(coarseStep).Sub(now)
 	}
@@ -74,7 +74,7 @@ func awaitClockStep(ctx context.Context, stores *store.Stores, file store.Info) 
 	if unix.Stat(name, &stat) != nil {
 		return false
 	}
-	wait := untilSettled(time.Unix(stat.Ctim.Unix()), time.Now())
+	wait := untilChangesShow(time.Unix(stat.Ctim.Unix()), time.Now())
 	if wait <= 0 || wait > coarseStep { // the latter is another machine's clock, running ahead
 		return wait <= 0
 	}

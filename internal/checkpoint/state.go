@@ -65,7 +65,7 @@ func (p *phase) liveState(ctx context.Context, name string, byContent bool) file
 	const looks = 3
 	for range looks {
 		s := p.cache.versionOfTree(name)
-		wait := untilSettled(s.changed, time.Now())
+		wait := untilChangesShow(s.changed, time.Now())
 		if s.missing || s.err != nil {
 			return s
 		} else if wait > coarseStep {

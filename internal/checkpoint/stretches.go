@@ -106,7 +106,7 @@ func (c *Cache) Recut(step int, spec task.Spec) (parts []task.Spec) {
 	parts = append(parts, spec)
 	for i, part := range parts {
 		stretch := *part.Stretch
-		stretch.Kept, parts[i].Stretch = l.known[boundsOf(part)], &stretch
+		stretch.StartsWhole, parts[i].Stretch = l.known[boundsOf(part)], &stretch
 	}
 	return parts
 }

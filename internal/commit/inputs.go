@@ -13,13 +13,13 @@ import (
 
 // Spare fails if replacing the output would delete one of these files, by whatever name.
 func (t Target) Spare(inputs []store.Info) error {
-	output, doomed := t.resolve(t.Path), identities{}
+	output, replaced := t.resolve(t.Path), identities{}
 	if output.IsLocal() {
-		doomed = identitiesBelow(output.Name)
+		replaced = identitiesBelow(output.Name)
 	}
 	for _, input := range inputs {
 		name, local := t.Stores.LocalName(input.Path)
-		if t.Path.Contains(input.Path) || local && doomed.hold(name) || (!local || t.noun != "") && output.Contains(t.resolve(input.Path)) {
+		if t.Path.Contains(input.Path) || local && replaced.hold(name) || (!local || t.noun != "") && output.Contains(t.resolve(input.Path)) {
 			return t.exists(fmt.Sprintf("-overwrite leaves it alone, because it holds the input %s", input.Path))
 		}
 	}

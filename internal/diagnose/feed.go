@@ -41,8 +41,8 @@ func Feed(ctx context.Context, o plan.Options, text string) (*plan.Plan, error) 
 	return &trimmed, nil
 }
 
-// A feed names one program of one task. As a plan.Subset it is the tasks that lead up to that.
-type feed struct {
+// A feedTarget is the program of one task that -feed names. As a plan.Subset it is the tasks that lead up to that.
+type feedTarget struct {
 	task.Tap
 	step int // from 1
 	task int
@@ -50,14 +50,14 @@ type feed struct {
 	stretch *task.Stretch
 }
 
-func parseFeed(text string, steps int) (feed, error) {
+func parseFeed(text string, steps int) (feedTarget, error) {
 	step, program, hasStep := strings.Cut(text, "/")
 	if !hasStep {
 		step, program = "1", text
 	}
 	role, number, _ := strings.Cut(program, ":")
 	number, run := strings.CutSuffix(number, ":run")
-	f := feed{Tap: task.Tap{Role: task.Role(role), Run: run}}
+	f := feedTarget{Tap: task.Tap{Role: task.Role(role), Run: run}}
 	var stepErr, taskErr error
 	f.step, stepErr = strconv.Atoi(step)
 	if strings.Contains(number, "+") && f.Diverts(status.Map) {
@@ -66,7 +66,7 @@ func parseFeed(text string, steps int) (feed, error) {
 		f.task, taskErr = strconv.Atoi(number)
 	}
 	if stepErr != nil || taskErr != nil || f.step < 1 || f.step > steps || f.task < 0 || !slices.Contains(task.Roles, f.Role) {
-		return feed{}, fmt.Errorf("-feed: %q names no program of this job; write [STEP/]ROLE:TASK[:run], as in mapper:3 or 2/reducer:0", text)
+		return feedTarget{}, fmt.Errorf("-feed: %q names no program of this job; write [STEP/]ROLE:TASK[:run], as in mapper:3 or 2/reducer:0", text)
 	}
 	return f, nil
 }
@@ -84,7 +84,7 @@ func parseStretch(text string) (*task.Stretch, error) {
 func formatStretch(t *task.Stretch) string { return fmt.Sprintf("%v-%v", t.From, t.To) }
 
 // format is the inverse of parseFeed.
-func (f feed) format(steps int) string {
+func (f feedTarget) format(steps int) string {
 	text := fmt.Sprintf("%s:%d", f.Role, f.task)
 	if f.stretch != nil {
 		text = fmt.Sprintf("%s:%s", f.Role, formatStretch(f.stretch))
@@ -98,11 +98,11 @@ func (f feed) format(steps int) string {
 	return text
 }
 
-func (f feed) Includes(kind status.Kind, number int) bool {
+func (f feedTarget) Includes(kind status.Kind, number int) bool {
 	return kind == f.Role.Kind() && number == f.task || kind == status.Map && f.Role == task.Reducer
 }
 
-func (f feed) Check(t *plan.Tasks) error {
+func (f feedTarget) Check(t *plan.Tasks) error {
 	tasks, more := t.Shared.Job.Reducers, false
 	if f.Role.Kind() == status.Map {
 		tasks, more = t.Shared.Maps, len(t.Input.Streams) > 0

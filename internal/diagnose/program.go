@@ -109,11 +109,13 @@ func (p *program) spec(number int, in []item) task.Spec {
 	return spec
 }
 
-// execute fills in runs, side by side. The first that fails stops the others. With loud, the user sees their stderr.
-func (p *program) execute(ctx context.Context, runs []run, loud bool) { p.start(ctx, runs, loud)() }
+// execute fills in runs, side by side. The first that fails stops the others.
+func (p *program) execute(ctx context.Context, runs []run, showStderr bool) {
+	p.start(ctx, runs, showStderr)()
+}
 
 // start is execute that returns once the last run has a slot.
-func (p *program) start(ctx context.Context, runs []run, loud bool) (wait func()) {
+func (p *program) start(ctx context.Context, runs []run, showStderr bool) (wait func()) {
 	ctx, stop := context.WithCancel(ctx)
 	var running sync.WaitGroup
 	for i := range runs {
@@ -123,7 +125,7 @@ func (p *program) start(ctx context.Context, runs []run, loud bool) (wait func()
 		}
 		running.Go(func() {
 			defer p.trial.slots.Release(1)
-			if p.runOne(ctx, r, loud); r.err != nil {
+			if p.runOne(ctx, r, showStderr); r.err != nil {
 				stop()
 			}
 		})
@@ -136,13 +138,13 @@ func (p *program) start(ctx context.Context, runs []run, loud bool) (wait func()
 
 var errTooMuchOutput = errors.New("too much output")
 
-func (p *program) runOne(ctx context.Context, r *run, loud bool) {
+func (p *program) runOne(ctx context.Context, r *run, showStderr bool) {
 	spec, given := p.spec(r.task, r.in), task.Given{Schema: p.schema, Records: recordsOf(r.in)}
 	if p.role == task.Mapper && p.step.Job.Mapper.Command != "" {
-		given.Feed = func(w io.Writer) error { return p.feed(ctx, w, spec.Split, r.in) }
+		given.Feed = func(w io.Writer) error { return p.writeInput(ctx, w, spec.Split, r.in) }
 	}
 	started := time.Now()
-	result, err := p.trial.host.Apply(ctx, spec, p.trial.live(spec.Attempt, loud), p.role, given, func(b *record.Batch) error {
+	result, err := p.trial.host.Apply(ctx, spec, p.trial.live(spec.Attempt, showStderr), p.role, given, func(b *record.Batch) error {
 		r.out, r.bytes = appendItems(r.out, b), r.bytes+len(b.Data)
 		if r.cutOff = len(r.out) > maxOutputRecords || r.bytes > maxOutputBytes; r.cutOff {
 			return errTooMuchOutput
@@ -168,7 +170,7 @@ func blame(err error, spec task.Spec, r run) error {
 	return err
 }
 
-func (p *program) feed(ctx context.Context, w io.Writer, split format.Split, in []item) error {
+func (p *program) writeInput(ctx context.Context, w io.Writer, split format.Split, in []item) error {
 	j := p.step.Job
 	if len(in) == 0 {
 		return nil

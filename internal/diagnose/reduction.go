@@ -25,7 +25,7 @@ type reduction struct {
 }
 
 // sorted returns what the reducer reads after these runs of the mapper, and the files that partitioner and combiner left.
-func (r *reduction) sorted(ctx context.Context, maps []run, loud bool) (items []item, left []stage.Left, err error) {
+func (r *reduction) sorted(ctx context.Context, maps []run, showStderr bool) (items []item, left []stage.Left, err error) {
 	t := r.trial
 	records := shuffle.InMemory(t.plan.Budget.SharedSort(maps[0].by.step, t.plan.Scratch.Path, false))
 	defer records.Close()
@@ -39,7 +39,7 @@ func (r *reduction) sorted(ctx context.Context, maps []run, loud bool) (items []
 			defer t.slots.Release(1)
 			spec := m.by.spec(m.task, m.in)
 			spec.Sink = records.Sink(spec.Attempt)
-			result, err := t.host.Sort(sorting, spec, t.live(spec.Attempt, loud), recordsOf(m.out))
+			result, err := t.host.Sort(sorting, spec, t.live(spec.Attempt, showStderr), recordsOf(m.out))
 			lefts[i] = result.Left
 			if tap := spec.Step.Tap; err == nil && (tap.Role == task.Partitioner || tap.Role == task.Combiner) {
 				return errFed

@@ -28,7 +28,7 @@ func (d Diagnoser) reproduction(spec task.Spec, failure *task.Failure, needsDir 
 	needsDir = needsDir || spec.Step.TakesPath(failure.Role) ||
 		bytes.Contains(source, []byte("task_output_dir")) || bytes.Contains(source, []byte("work_output_dir")) ||
 		slices.ContainsFunc(d.Plan.Options.Workflow.Ship, func(s job.Shipment) bool { return d.onlyTasksSee(spec.Step, s) })
-	which := feed{task.Tap{Role: failure.Role, Run: needsDir}, spec.Step.Number, spec.Attempt.Task, spec.Stretch}.format(d.steps())
+	which := feedTarget{task.Tap{Role: failure.Role, Run: needsDir}, spec.Step.Number, spec.Attempt.Task, spec.Stretch}.format(d.steps())
 	again := quote(withoutFeed(d.CommandLine)) + " -feed " + which
 	if needsDir {
 		return again

@@ -42,7 +42,7 @@ type trial struct {
 	plan      *plan.Plan
 	host      *task.Host
 	workspace *stage.Workspace
-	tap       feed
+	tap       feedTarget
 	// slots are taken before the host's own, so that no run's time includes a wait.
 	slots *semaphore.Weighted
 	runs  atomic.Int64
@@ -107,16 +107,16 @@ func (try Try) Run(ctx context.Context) (*status.Trial, *status.Failure, error) 
 		return nil, nil, fmt.Errorf("-feed: the sample has no %s", try.Feed)
 	}
 	t.plan.Options.Observer.Note("-try: running the programs again, on the sample cut and joined")
-	t.judge(ctx)
+	t.gatherVerdicts(ctx)
 	t.preview()
 	t.estimate()
 	return &t.found, nil, context.Cause(ctx)
 }
 
-func (t *trial) live(a status.Attempt, loud bool) *task.Live {
+func (t *trial) live(a status.Attempt, showStderr bool) *task.Live {
 	live := task.Unwatched()
 	live.Stdout = t.asked.Stdout
-	if observer := t.plan.Options.Observer; loud {
+	if observer := t.plan.Options.Observer; showStderr {
 		live.Stderr, live.Warn = func(lines []byte) { observer.Stderr(a, lines) }, observer.Warn
 	}
 	return live
@@ -276,8 +276,8 @@ func (t *trial) writeResult(ctx context.Context, s *triedStep, next format.Input
 	return next.List(ctx, t.plan.Stores, []string{store.Escape(store.Local(dir).String())})
 }
 
-// judge gives each side the weightiest verdict of any step, since -spread holds for all steps.
-func (t *trial) judge(ctx context.Context) {
+// gatherVerdicts gives each side the worst verdict of any step, since -spread holds for all steps.
+func (t *trial) gatherVerdicts(ctx context.Context) {
 	var tests sync.WaitGroup
 	verdicts := map[*status.Verdict][]*status.Verdict{}
 	start := func(side *status.Verdict, s *triedStep, test func(context.Context) status.Verdict) {
@@ -311,7 +311,7 @@ func (t *trial) judge(ctx context.Context) {
 	tests.Wait()
 	for side, all := range verdicts {
 		for _, v := range all {
-			*side = weightier(*side, *v)
+			*side = worst(*side, *v)
 		}
 	}
 }

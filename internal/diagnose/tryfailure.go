@@ -84,10 +84,10 @@ func (p *program) avoidBadRecords(ctx context.Context) {
 // errFed ends a trial once the program that -feed names has had its input.
 var errFed = errors.New("-feed is done")
 
-func (f feed) isOf(p *program) bool { return f.step == p.step.Number && f.Role == p.role }
+func (f feedTarget) isOf(p *program) bool { return f.step == p.step.Number && f.Role == p.role }
 
 // skips reports whether -feed names the mapper of another branch.
-func (f feed) skips(p *program, portions []portion) bool {
+func (f feedTarget) skips(p *program, portions []portion) bool {
 	return f.isOf(p) && !slices.ContainsFunc(portions, func(p portion) bool { return p.task == f.task })
 }
 

@@ -40,8 +40,8 @@ func cannotTell(format string, args ...any) status.Verdict {
 	return status.Verdict{Answer: status.CannotTell, Reason: fmt.Sprintf(format, args...)}
 }
 
-// weightier returns the first of the verdicts with the greatest answer.
-func weightier(verdicts ...status.Verdict) status.Verdict {
+// worst returns the first of the verdicts with the greatest answer.
+func worst(verdicts ...status.Verdict) status.Verdict {
 	return slices.MaxFunc(verdicts, func(a, b status.Verdict) int { return cmp.Compare(a.Answer, b.Answer) })
 }
 
@@ -77,7 +77,7 @@ func (c *cutTest) verdict(ctx context.Context) status.Verdict {
 
 	v := c.compare(ctx, cut, joined, "when its input is cut", true)
 	if v.Answer != status.Different {
-		v = weightier(v, c.compare(ctx, c.usual, joined, "when files or splits are joined", true))
+		v = worst(v, c.compare(ctx, c.usual, joined, "when files or splits are joined", true))
 	}
 	evidence := c.evidence(joined)
 	if v.Answer == status.Same && evidence.Answer == status.Same {
@@ -90,7 +90,7 @@ func (c *cutTest) verdict(ctx context.Context) status.Verdict {
 	if v.Answer != status.Same && len(v.Lines) > 0 {
 		v = c.unlessUnsteady(ctx, v)
 	}
-	return weightier(c.sideEffects(slices.Concat(c.usual, joined, cut)), v, evidence)
+	return worst(c.sideEffects(slices.Concat(c.usual, joined, cut)), v, evidence)
 }
 
 // processes divides records among as few runs as -spread would.

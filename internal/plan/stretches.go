@@ -18,8 +18,8 @@ import (
 	"gostream/sort"
 )
 
-// keptPeriod is how long a stretch runs where its work is kept or can be retried.
-const keptPeriod = time.Minute
+// commitPeriod is how long a stretch runs where its work is kept or can be retried, and so about the most that a failure loses.
+const commitPeriod = time.Minute
 
 // Stretches are a step's map tasks under -spread map, before the scheduler divides them.
 type Stretches struct {
@@ -61,7 +61,7 @@ func (t *Tasks) KeepStretch(from, to task.Position, open func(stream store.Path)
 		return fmt.Errorf("the input has no stretch from %v to %v; it ends at %v", from, to, s.End())
 	}
 	spec := s.Task(from, to)
-	spec.Stretch.Period, spec.Stretch.Kept = 0, true
+	spec.Stretch.Period, spec.Stretch.StartsWhole = 0, true
 	for i, piece := range spec.Split.Pieces {
 		if file := piece.File.Info(); format.IsStream(file) {
 			content, err := open(file.Path)
@@ -109,7 +109,7 @@ func (p *Plan) ReadsFileName(shared *task.Step) bool {
 func (p *Plan) stretch(ctx context.Context, step Step, in Input, slots int) (*Stretches, error) {
 	s := &Stretches{}
 	if step.Maps.AllowsRivals() || p.Checkpoint != nil {
-		s.Period = keptPeriod
+		s.Period = commitPeriod
 	}
 	order := make([]int32, len(in.Splits))
 	var total int64

@@ -47,7 +47,7 @@ func (s *Scheduler) divideFirst() {
 		}
 	}
 	parts := []task.Spec{t.spec}
-	if !t.spec.Stretch.Kept {
+	if !t.spec.Stretch.StartsWhole {
 		parts = t.spec.Divide(int(float64(s.idleSlots())*float64(t.weight())/float64(s.maps.queuedWeight) + 0.5))
 	}
 	for _, part := range s.replaceFirst(parts) {

@@ -54,9 +54,9 @@ func (a *attempt) reduce(ctx context.Context, records func() (*sort.Merge, error
 	}
 	var emitted int64
 	// Hadoop drops what a reducer without input prints and counts. A pipeline does not.
-	heard := a.job.OutputFormat.Kind == format.OutputLines
+	likePipeline := a.job.OutputFormat.Kind == format.OutputLines
 	err := a.apply(ctx, Reducer, input{schema: a.Step.Shuffled, records: sorted}, counting(&emitted, func(b *record.Batch) error {
-		if merge, err := records(); err != nil || merge.Empty() && !heard {
+		if merge, err := records(); err != nil || merge.Empty() && !likePipeline {
 			return err
 		}
 		return part(b)
@@ -65,7 +65,7 @@ func (a *attempt) reduce(ctx context.Context, records func() (*sort.Merge, error
 		return err
 	}
 	counters := a.result.Counters
-	if reading.Records == 0 && !heard {
+	if reading.Records == 0 && !likePipeline {
 		clear(counters)
 		counters.Tally(status.DroppedReducerOutput, emitted)
 		return nil

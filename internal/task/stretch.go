@@ -31,8 +31,8 @@ type Stretch struct {
 	Decoded *Decoded
 	// Period, unless zero, is how long the mapper is fed. What is left then becomes another task.
 	Period time.Duration
-	// Kept means that a checkpoint may have this very stretch, so it is not to be divided before it starts.
-	Kept bool
+	// StartsWhole keeps the scheduler from dividing it beforehand, since a checkpoint may have this very stretch.
+	StartsWhole bool
 }
 
 // Decoded is a file of the blocks between two offsets of a piece, which was decoded once for all its stretches.
@@ -47,7 +47,7 @@ type Decoded struct {
 func (s Spec) Cut(at Position) (head, tail Spec) {
 	before, after := *s.Stretch, *s.Stretch
 	before.To, after.From = at, at
-	before.Kept, after.Kept = false, false
+	before.StartsWhole, after.StartsWhole = false, false
 	head, tail = s, s
 	head.Stretch, tail.Stretch = &before, &after
 	piece := at.Piece - s.Stretch.From.Piece

@@ -3,16 +3,10 @@ package task
 import (
 	"cmp"
 	"context"
-	"errors"
 	"io"
 	"sync/atomic"
 
-	"gostream/internal/command"
-	"gostream/internal/format"
-	"gostream/internal/hadoop/stock"
-	"gostream/internal/hadoop/writable"
 	"gostream/internal/job"
-	"gostream/internal/record"
 	"gostream/internal/stage"
 	"gostream/internal/status"
 	"gostream/pipes"
@@ -142,112 +136,4 @@ func (a *attempt) runProgram(ctx context.Context, role Role, feed func(io.Writer
 	}
 	a.result.Counters.Tally(status.UnreadBytes, outcome.UnreadBytes)
 	return a.result.Counters.Add(outcome.Counters)
-}
-
-// An ownError arose on gostream's side of a pipe, so no program is to blame.
-type ownError struct{ error }
-
-func (e ownError) Unwrap() error { return e.error }
-
-func own(err error) error {
-	if err == nil {
-		return nil
-	}
-	return ownError{err}
-}
-
-func blame(role Role, c command.Command, err error, outcome pipes.Outcome, hints ...string) error {
-	if _, ok := errors.AsType[ownError](err); ok {
-		return err
-	}
-	f := &Failure{Role: role, Message: err.Error(), StderrTail: outcome.StderrTail, UnreadBytes: outcome.UnreadBytes}
-	f.Hints = append(command.Hints(c, err, outcome.StderrTail), hints...)
-	if exit, ok := errors.AsType[*pipes.ExitError](err); ok {
-		f.Signal, f.LaterStages = exit.Signal, len(c.Stages)-1-exit.Index
-	}
-	return f
-}
-
-// A filter is a mapper, combiner or reducer: a class, or a program between two pipes.
-type filter struct {
-	role    Role
-	class   stock.Class
-	in, out format.Pipe
-}
-
-// filter returns what plays a role other than the partitioner's.
-func (s *Step) filter(role Role) filter {
-	switch j := s.Job; role {
-	case Mapper:
-		return filter{role, j.Mapper.Class, j.MapIn, j.MapOut}
-	case Combiner:
-		return filter{role, j.Combiner.Class, j.CombineIn, j.CombineOut}
-	default:
-		return filter{role, j.Reducer.Class, j.ReduceIn, j.ReduceOut}
-	}
-}
-
-func (f filter) stockRole() stock.Role {
-	switch f.role {
-	case Mapper:
-		return stock.AsMapper
-	case Combiner:
-		return stock.AsCombiner
-	default:
-		return stock.AsReducer
-	}
-}
-
-// Emits returns the types of the records that a role makes of the given ones.
-func (s *Step) Emits(role Role, in writable.Schema) (writable.Schema, error) {
-	f := s.filter(role)
-	if f.class == "" {
-		return f.out.Schema(), nil
-	}
-	return f.class.Schema(f.stockRole(), s.Job.Stock, in)
-}
-
-// An input is a filter's records. Feed, unless nil, writes them to a pipe by a shorter way.
-type input struct {
-	schema  writable.Schema
-	records record.Source
-	feed    func(io.Writer, format.Pipe) error
-}
-
-func (in input) writeTo(w io.Writer, pipe format.Pipe) error {
-	if in.feed != nil {
-		return in.feed(w, pipe)
-	}
-	encoder := pipe.Encoder(w, in.schema)
-	err := in.records(encoder.Write)
-	return cmp.Or(err, encoder.Close())
-}
-
-// apply passes records through a role's class or program.
-func (a *attempt) apply(ctx context.Context, role Role, in input, sink record.Sink) error {
-	f := a.Step.filter(role)
-	if f.class != "" {
-		return f.class.Run(f.stockRole(), a.job.Stock, in.schema, func(next record.Sink) error {
-			return in.records(func(b *record.Batch) error {
-				if ctx.Err() != nil {
-					return context.Cause(ctx)
-				}
-				return next(b)
-			})
-		}, sink)
-	}
-	in.records = a.live.Probe.watchGroups(role, a.Step, in.records)
-	return a.runProgram(ctx, role,
-		func(stdin io.Writer) error { return own(in.writeTo(a.live.Probe.watchLines(role, stdin), f.in)) },
-		func(stdout io.Reader) error {
-			return f.out.Decode(stdout, a.host.budget.MaxRecord, func(b *record.Batch) error { return own(sink(b)) })
-		})
-}
-
-// counting adds the number of records that pass to total.
-func counting(total *int64, sink record.Sink) record.Sink {
-	return func(b *record.Batch) error {
-		*total += b.Records()
-		return sink(b)
-	}
 }

@@ -188,16 +188,6 @@ func (s *skipper) leaveOut(number int64, failure *Failure) error {
 	return nil
 }
 
-func (f *Failure) withHint(hint string) *Failure {
-	f.Hints = append(f.Hints, hint)
-	return f
-}
-
-func (f *Failure) final(hint string) *Failure {
-	f.Final = true
-	return f.withHint(hint)
-}
-
 // listRejects fills in the attempt's result.
 func (s *skipper) listRejects(ctx context.Context) error {
 	a := s.attempt
@@ -227,9 +217,6 @@ func (a *attempt) withoutLineEnd(fed []byte) []byte {
 	}
 	return bytes.TrimSuffix(fed, []byte{'\n'})
 }
-
-// Summary is the failure in one line: the program's own, if it has any.
-func (f *Failure) Summary() string { return cmp.Or(string(f.lastLine()), f.Message) }
 
 // skipFile is run's end under -records file, where the task is one record.
 func (s *skipper) skipFile(ctx context.Context, in input, failure *Failure) error {

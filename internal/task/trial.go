@@ -1,12 +1,10 @@
 package task
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"io"
 	"slices"
-	"unicode"
 
 	"gostream/internal/format"
 	"gostream/internal/record"
@@ -101,14 +99,6 @@ func (a *attempt) probe(ctx context.Context, spec Spec, role Role, in input) (*F
 	return asFailure(ctx, err)
 }
 
-// asFailure tells a program's own failure from any other error.
-func asFailure(ctx context.Context, err error) (*Failure, error) {
-	if failure, ok := errors.AsType[*Failure](err); ok && ctx.Err() == nil {
-		return failure, nil
-	}
-	return nil, err
-}
-
 // blocks visits what a trial feeds. One that starts late is first given the lead record.
 func (s *search) blocks(t trial, visit func(b format.Block, first int64) error) error {
 	if s.lead >= 0 && s.lead < t.from {
@@ -173,21 +163,4 @@ func (s *search) outcome(t trial, failure *Failure, fed, lastRead int64) (outcom
 		err = nil
 	}
 	return o, err
-}
-
-// lastLine is where most programs say what went wrong.
-func (f *Failure) lastLine() []byte {
-	text := bytes.TrimSpace(f.StderrTail)
-	return text[bytes.LastIndexByte(text, '\n')+1:]
-}
-
-// resembles reports whether f, which may be nil, differs from another at most in its numbers, such as that of a line.
-func (f *Failure) resembles(other *Failure) bool {
-	text := func(f *Failure) []byte { return bytes.Join(bytes.FieldsFunc(f.lastLine(), unicode.IsDigit), nil) }
-	return f != nil && f.Message == other.Message && bytes.Equal(text(f), text(other))
-}
-
-// repeats reports whether f, which may be nil, is the very same failure as another.
-func (f *Failure) repeats(other *Failure) bool {
-	return f != nil && f.Message == other.Message && bytes.Equal(f.lastLine(), other.lastLine())
 }

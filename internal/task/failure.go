@@ -1,0 +1,97 @@
+package task
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"unicode"
+
+	"gostream/internal/command"
+	"gostream/pipes"
+)
+
+// A Failure is the error of an attempt that failed by itself.
+type Failure struct {
+	Role        Role // empty if no program is at fault
+	Message     string
+	Signal      string
+	StderrTail  []byte
+	Hints       []string
+	LaterStages int   // of a pipeline, after the program that failed
+	UnreadBytes int64 // fed, but never read by the program
+	Final       bool  // another attempt would fail too
+}
+
+func (f *Failure) Error() string { return f.Message }
+
+// Errors that are no failure of the task.
+var (
+	// ErrLost means that the attempt's node failed. It may serve again.
+	ErrLost = errors.New("lost contact with the node")
+	// ErrNodeGone is an ErrLost after which the node takes no more tasks.
+	ErrNodeGone = fmt.Errorf("%w for good", ErrLost)
+)
+
+// An ownError arose on gostream's side of a pipe, so no program is to blame.
+type ownError struct{ error }
+
+func (e ownError) Unwrap() error { return e.error }
+
+func own(err error) error {
+	if err == nil {
+		return nil
+	}
+	return ownError{err}
+}
+
+func blame(role Role, c command.Command, err error, outcome pipes.Outcome, hints ...string) error {
+	if _, ok := errors.AsType[ownError](err); ok {
+		return err
+	}
+	f := &Failure{Role: role, Message: err.Error(), StderrTail: outcome.StderrTail, UnreadBytes: outcome.UnreadBytes}
+	f.Hints = append(command.Hints(c, err, outcome.StderrTail), hints...)
+	if exit, ok := errors.AsType[*pipes.ExitError](err); ok {
+		f.Signal, f.LaterStages = exit.Signal, len(c.Stages)-1-exit.Index
+	}
+	return f
+}
+
+// asFailure tells a program's own failure from any other error.
+func asFailure(ctx context.Context, err error) (*Failure, error) {
+	if failure, ok := errors.AsType[*Failure](err); ok && ctx.Err() == nil {
+		return failure, nil
+	}
+	return nil, err
+}
+
+// lastLine is where most programs say what went wrong.
+func (f *Failure) lastLine() []byte {
+	text := bytes.TrimSpace(f.StderrTail)
+	return text[bytes.LastIndexByte(text, '\n')+1:]
+}
+
+// resembles reports whether f, which may be nil, differs from another at most in its numbers, such as that of a line.
+func (f *Failure) resembles(other *Failure) bool {
+	text := func(f *Failure) []byte { return bytes.Join(bytes.FieldsFunc(f.lastLine(), unicode.IsDigit), nil) }
+	return f != nil && f.Message == other.Message && bytes.Equal(text(f), text(other))
+}
+
+// repeats reports whether f, which may be nil, is the very same failure as another.
+func (f *Failure) repeats(other *Failure) bool {
+	return f != nil && f.Message == other.Message && bytes.Equal(f.lastLine(), other.lastLine())
+}
+
+// Summary is the failure in one line: the program's own, if it has any.
+func (f *Failure) Summary() string { return cmp.Or(string(f.lastLine()), f.Message) }
+
+func (f *Failure) withHint(hint string) *Failure {
+	f.Hints = append(f.Hints, hint)
+	return f
+}
+
+func (f *Failure) final(hint string) *Failure {
+	f.Final = true
+	return f.withHint(hint)
+}

@@ -1,0 +1,96 @@
+package task
+
+import (
+	"cmp"
+	"context"
+	"io"
+
+	"gostream/internal/format"
+	"gostream/internal/hadoop/stock"
+	"gostream/internal/hadoop/writable"
+	"gostream/internal/record"
+)
+
+// A filter is a mapper, combiner or reducer: a class, or a program between two pipes.
+type filter struct {
+	role    Role
+	class   stock.Class
+	in, out format.Pipe
+}
+
+// filter returns what plays a role other than the partitioner's.
+func (s *Step) filter(role Role) filter {
+	switch j := s.Job; role {
+	case Mapper:
+		return filter{role, j.Mapper.Class, j.MapIn, j.MapOut}
+	case Combiner:
+		return filter{role, j.Combiner.Class, j.CombineIn, j.CombineOut}
+	default:
+		return filter{role, j.Reducer.Class, j.ReduceIn, j.ReduceOut}
+	}
+}
+
+func (f filter) stockRole() stock.Role {
+	switch f.role {
+	case Mapper:
+		return stock.AsMapper
+	case Combiner:
+		return stock.AsCombiner
+	default:
+		return stock.AsReducer
+	}
+}
+
+// Emits returns the types of the records that a role makes of the given ones.
+func (s *Step) Emits(role Role, in writable.Schema) (writable.Schema, error) {
+	f := s.filter(role)
+	if f.class == "" {
+		return f.out.Schema(), nil
+	}
+	return f.class.Schema(f.stockRole(), s.Job.Stock, in)
+}
+
+// An input is a filter's records. Feed, unless nil, writes them to a pipe by a shorter way.
+type input struct {
+	schema  writable.Schema
+	records record.Source
+	feed    func(io.Writer, format.Pipe) error
+}
+
+func (in input) writeTo(w io.Writer, pipe format.Pipe) error {
+	if in.feed != nil {
+		return in.feed(w, pipe)
+	}
+	encoder := pipe.Encoder(w, in.schema)
+	err := in.records(encoder.Write)
+	return cmp.Or(err, encoder.Close())
+}
+
+// apply passes records through a role's class or program.
+func (a *attempt) apply(ctx context.Context, role Role, in input, sink record.Sink) error {
+	f := a.Step.filter(role)
+	if f.class != "" {
+		return f.class.Run(f.stockRole(), a.job.Stock, in.schema, func(next record.Sink) error {
+			return in.records(func(b *record.Batch) error {
+				if ctx.Err() != nil {
+					return context.Cause(ctx)
+				}
+				return next(b)
+			})
+		}, sink)
+	}
+	in.records = a.live.Probe.watchGroups(role, a.Step, in.records)
+	return a.runProgram(ctx, role,
+		func(stdin io.Writer) error { return own(in.writeTo(a.live.Probe.watchLines(role, stdin), f.in)) },
+		func(stdout io.Reader) error {
+			return f.out.Decode(stdout, a.host.budget.MaxRecord, func(b *record.Batch) error { return own(sink(b)) })
+		})
+}
+
+// counting adds the number of records that pass to total.
+func counting(total *int64, sink record.Sink) record.Sink {
+	return func(b *record.Batch) error {
+		*total += b.Records()
+		return sink(b)
+	}
+}

@@ -52,13 +52,16 @@ type fileRejects struct {
 	replaces bool
 }
 
-// Rejects returns the place beside the file. It fails if that is taken, as Check does.
-func (t FileTarget) Rejects(ctx context.Context) (Rejects, error) {
+// Rejects returns the place beside the file. It fails if that is taken, as Check does, or is one of the inputs.
+func (t FileTarget) Rejects(ctx context.Context, inputs []store.Info) (Rejects, error) {
 	if t.Path.Base() == RejectsName {
 		return nil, fmt.Errorf("%s lists the skipped records; give -outfile another name", RejectsName)
 	}
 	t.Path = t.Path.Dir().Join(RejectsName)
 	replaces, err := t.Check(ctx)
+	if replaces {
+		err = t.Spare(inputs)
+	}
 	return fileRejects{t, replaces}, err
 }
 

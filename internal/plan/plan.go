@@ -113,7 +113,7 @@ func New(ctx context.Context, o Options) (_ *Plan, err error) {
 	if err := p.makeFolders(ctx); err != nil {
 		return nil, err
 	}
-	if p.Rejects, err = p.chooseRejects(ctx, output); err != nil {
+	if p.Rejects, err = p.chooseRejects(ctx, output, files); err != nil {
 		return nil, &PathError{err}
 	}
 	shared, err := p.findPrograms(ctx)

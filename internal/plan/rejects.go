@@ -9,11 +9,12 @@ import (
 	"gostream/internal/format"
 	"gostream/internal/job"
 	"gostream/internal/status"
+	"gostream/internal/store"
 	"gostream/internal/task"
 )
 
 // chooseRejects decides where the records that -skip-bad leaves out are listed.
-func (p *Plan) chooseRejects(ctx context.Context, out userOutput) (commit.Rejects, error) {
+func (p *Plan) chooseRejects(ctx context.Context, out userOutput, inputs []store.Info) (commit.Rejects, error) {
 	toStderr := commit.PrintedRejects(func(lines []byte) { p.Options.Observer.Stderr(status.Attempt{JobID: p.jobID(len(p.jobs()))}, lines) })
 	file, isFile := out.Output.(fileOutput)
 	switch {
@@ -27,7 +28,7 @@ func (p *Plan) chooseRejects(ctx context.Context, out userOutput) (commit.Reject
 	if info, err := p.Stores.Stat(ctx, file.target.Path); err == nil && !info.Mode.IsRegular() {
 		return toStderr, nil // a device has no place beside it
 	}
-	beside, err := file.target.Rejects(ctx)
+	beside, err := file.target.Rejects(ctx, inputs)
 	if err != nil {
 		return nil, fmt.Errorf("-skip-bad: %w", err)
 	}

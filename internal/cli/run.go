@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -23,7 +22,6 @@ import (
 	"gostream/internal/status"
 	"gostream/internal/ui/progress"
 	"gostream/internal/ui/redact"
-	"gostream/internal/ui/report"
 	"gostream/runner"
 )
 
@@ -49,7 +47,7 @@ func (in *invocation) runJob(args []string) int {
 	}
 	s.options.Workflow.Stores.Embedded = in.embedded
 	for _, path := range s.reports {
-		if err := cmp.Or(spareInputs(path, uses, s.options.Workflow), report.Check(path)); err != nil {
+		if err := checkReport(path, uses, s.options.Workflow); err != nil {
 			return in.refuseJob(err)
 		}
 	}
@@ -159,17 +157,6 @@ func (in *invocation) redactor(w job.Workflow) redact.Redactor {
 		}
 		return secret.NewMasker(pairs...).With(in.argv...)
 	})
-}
-
-func (in *invocation) writeReports(paths []string, summary status.Summary) (ok bool) {
-	ok = true
-	for _, path := range paths {
-		if err := report.Write(path, summary); err != nil {
-			in.fail(exitFailure, "the job %s, but its report is missing: %v", summary.State, err)
-			ok = false
-		}
-	}
-	return ok
 }
 
 func exitCode(ctx context.Context, err error) int {

@@ -19,9 +19,9 @@ import (
 
 // However a map-only job is cut and run, a file is the input's lines under one header, and so are each folder's parts.
 func TestOutputsHoldWhatWasPrinted(t *testing.T) {
-	binary := e2e.Binary(t)
+	binary, root := e2e.Binary(t), t.TempDir()
 	seeded.Check(t, 25, func(t *rapid.T) {
-		dir, err := os.MkdirTemp("", "outputs")
+		dir, err := os.MkdirTemp(root, "")
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -32,9 +32,9 @@ done`
 const countByWord = `cut -f 1 | uniq -c`
 
 func TestSpreadChangesNoByte(t *testing.T) {
-	binary := e2e.Binary(t)
+	binary, root := e2e.Binary(t), t.TempDir()
 	seeded.Check(t, 40, func(t *rapid.T) {
-		dir, err := os.MkdirTemp("", "spread")
+		dir, err := os.MkdirTemp(root, "")
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -106,7 +106,7 @@ func settings(step task.Step, kind status.Kind) task.Step {
 	if j.Combiner == (job.Program{}) {
 		j.CombineIn, j.CombineOut, j.Stock.ReduceFields = format.Pipe{}, format.Pipe{}, ""
 	}
-	if j.Reducers > 0 {
+	if j.Reducers > 0 && j.OutHeader != job.MapperHeader { // a map returns its header as a line of the output
 		j.OutputFormat = format.Output{}
 	}
 	return step

@@ -75,7 +75,7 @@ func (c *Cache) Run(ctx context.Context, spec task.Spec, run func(task.Spec) (ta
 		if sink, ok := spec.Sink.(shuffle.File); ok {
 			e.Result.Shuffled.Path = sink.Path
 		}
-		return e.Result, asFailure(ctx, c.restore(ctx, e, spec))
+		return e.Result, task.FailAttempt(ctx, c.restore(ctx, e, spec))
 	} else if !errors.Is(err, fs.ErrNotExist) {
 		c.Warn(fmt.Sprintf("-checkpoint: %v in %s; its task runs again", reason(err), c.Folder.Home))
 	}
@@ -97,11 +97,11 @@ func (c *Cache) Run(ctx context.Context, spec task.Spec, run func(task.Spec) (ta
 			saved.Path = store.Local(spec.Keep + ".sorted")
 			defer os.Remove(saved.Path.Name)
 			if err := c.fetch(ctx, result.Shuffled.Path, saved.Path.Name); err != nil {
-				return result, asFailure(ctx, err)
+				return result, task.FailAttempt(ctx, err)
 			}
 		}
 		if saved.Digest, err = c.sums.get(saved.Path.Name, func() (digest, error) { return sumFile(saved.Path.Name) }); err != nil {
-			return result, asFailure(ctx, err)
+			return result, task.FailAttempt(ctx, err)
 		}
 		result.Shuffled.Digest = saved.Digest
 	}
@@ -125,7 +125,7 @@ func (c *Cache) Run(ctx context.Context, spec task.Spec, run func(task.Spec) (ta
 	if result.WrotePart {
 		err = c.deliver(ctx, spec.Part.Path.Name, part)
 	}
-	return result, asFailure(ctx, err)
+	return result, task.FailAttempt(ctx, err)
 }
 
 func (c *Cache) keep(p *phase, e entry, spec task.Spec) (err error) {
@@ -208,16 +208,6 @@ func (c *Cache) deliver(ctx context.Context, local string, part task.Part) error
 		return nil
 	}
 	return err
-}
-
-// asFailure reports trouble with an attempt's files as the attempt itself would, so that it may be retried.
-func asFailure(ctx context.Context, err error) error {
-	if err == nil {
-		return nil
-	} else if ctx.Err() != nil {
-		return context.Cause(ctx)
-	}
-	return &task.Failure{Message: err.Error()}
 }
 
 // reason leaves out file names, so that one warning serves all tasks.

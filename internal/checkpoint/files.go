@@ -15,8 +15,6 @@ import (
 
 type digest = [sha256.Size]byte
 
-var buffers = sync.Pool{New: func() any { return new([256 << 10]byte) }}
-
 // copyTo writes a file's content to w.
 func copyTo(w io.Writer, name string) error {
 	f, err := os.Open(name)
@@ -24,11 +22,7 @@ func copyTo(w io.Writer, name string) error {
 		return err
 	}
 	defer f.Close()
-	buffer := buffers.Get().(*[256 << 10]byte)
-	defer buffers.Put(buffer)
-	// Hiding the file's WriteTo makes the copy use this buffer.
-	_, err = io.CopyBuffer(w, struct{ io.Reader }{f}, buffer[:])
-	return err
+	return store.CopyBlocks(w, f)
 }
 
 func sumFile(name string) (digest, error) {

@@ -66,7 +66,7 @@ func (e *exporter) run(ctx context.Context, spec task.Spec, run func(task.Spec) 
 		}
 	}
 	if err != nil {
-		return result, asFailure(ctx, err)
+		return result, task.FailAttempt(ctx, err)
 	}
 	part := spec.Part.Path
 	diverted := part.IsLocal() && spec.Part.Temporary
@@ -78,12 +78,12 @@ func (e *exporter) run(ctx context.Context, spec task.Spec, run func(task.Spec) 
 	if len(result.Left) > 0 {
 		used = append(used, e.of(spec, "left.tar"))
 		if failure := downloadFiles(ctx, e.stores, e.of(spec, "left.tar"), spec.Keep); failure != nil {
-			result.Left, err = nil, cmp.Or(err, asFailure(ctx, failure))
+			result.Left, err = nil, cmp.Or(err, task.FailAttempt(ctx, failure))
 		}
 	}
 	if diverted && result.WrotePart && err == nil {
 		used = append(used, spec.Part.Path)
-		err = asFailure(ctx, e.stores.Download(ctx, spec.Part.Path, part.Name))
+		err = task.FailAttempt(ctx, e.stores.Download(ctx, spec.Part.Path, part.Name))
 	}
 	return result, err
 }
@@ -123,7 +123,7 @@ type importer struct {
 // run is task.Host's.
 func (im *importer) run(ctx context.Context, spec task.Spec, live *task.Live) (result task.Result, err error) {
 	if spec.Step, err = im.localStep(ctx, spec.Step); err != nil {
-		return result, asFailure(ctx, err)
+		return result, task.FailAttempt(ctx, err)
 	}
 	home := filepath.Join(im.scratch, spec.Attempt.ID())
 	defer scratch.RemoveAll(home)
@@ -132,7 +132,7 @@ func (im *importer) run(ctx context.Context, spec task.Spec, live *task.Live) (r
 		if piece := &spec.Split.Pieces[i]; piece.Spool != "" {
 			piece.Spool = filepath.Join(home, fmt.Sprint("input", i))
 			if err := im.stores.Download(ctx, im.spool(spec, i), piece.Spool); err != nil {
-				return result, asFailure(ctx, err)
+				return result, task.FailAttempt(ctx, err)
 			}
 		}
 	}
@@ -149,7 +149,7 @@ func (im *importer) run(ctx context.Context, spec task.Spec, live *task.Live) (r
 	for i, left := range result.Left {
 		result.Left[i].Dir = driversKeep + strings.TrimPrefix(left.Dir, spec.Keep)
 	}
-	return result, asFailure(ctx, err)
+	return result, task.FailAttempt(ctx, err)
 }
 
 func (im *importer) sendLeft(ctx context.Context, spec task.Spec) error {
@@ -191,16 +191,4 @@ func (im *importer) fetchSnapshot(ctx context.Context) error {
 		}
 	}
 	return err
-}
-
-// asFailure gives an error the form that task.Host.Run promises.
-func asFailure(ctx context.Context, err error) error {
-	if failure, ok := errors.AsType[*task.Failure](err); ok {
-		return failure
-	} else if err == nil {
-		return nil
-	} else if ctx.Err() != nil {
-		return context.Cause(ctx)
-	}
-	return &task.Failure{Message: err.Error()}
 }

@@ -143,18 +143,7 @@ func (s *Stream) send(ctx context.Context, part store.Path) error {
 	}
 	defer s.Stores.Remove(ctx, part) //nolint:errcheck // what stays goes with Dir
 	defer r.Close()
-	return copyBlocks(s.To, r)
-}
-
-var blocks = sync.Pool{New: func() any { return new([256 << 10]byte) }}
-
-// copyBlocks copies in blocks that are large enough for system calls not to count.
-func copyBlocks(w io.Writer, r io.Reader) error {
-	block := blocks.Get().(*[256 << 10]byte)
-	defer blocks.Put(block)
-	// Hiding any WriteTo makes the copy use this buffer.
-	_, err := io.CopyBuffer(w, struct{ io.Reader }{r}, block[:])
-	return err
+	return store.CopyBlocks(s.To, r)
 }
 
 // Add implements Output.

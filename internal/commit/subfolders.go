@@ -146,7 +146,7 @@ func (s *Subfolders) write(ctx context.Context, a status.Attempt, name string, c
 	}
 	one := NewJoiner(file, s.codec.NewWriter)
 	defer one.abort()
-	if err := copyBlocks(one, content); err != nil {
+	if err := store.CopyBlocks(one, content); err != nil {
 		return err
 	}
 	if err := one.commit(); err != nil {

@@ -23,7 +23,6 @@ func StreamSplit(file store.Info, content io.Reader) Split {
 // OpenStream reads a pipe or device, for which stdin stands if that is standard input. Both opening
 // and reading one may block for ever, so a read that is waiting fails with ctx's cause once that is done.
 func OpenStream(ctx context.Context, stores *store.Stores, file store.Info, stdin io.Reader) io.ReadCloser {
-	const copyBytes = 256 << 10 // enough for the handover between goroutines not to count
 	r, w := io.Pipe()
 	context.AfterFunc(ctx, func() { w.CloseWithError(context.Cause(ctx)) })
 	go func() {
@@ -33,8 +32,7 @@ func OpenStream(ctx context.Context, stores *store.Stores, file store.Info, stdi
 		}
 		if err == nil {
 			defer source.Close()
-			// Hiding any WriteTo makes the copy use this buffer.
-			_, err = io.CopyBuffer(w, struct{ io.Reader }{source}, make([]byte, copyBytes))
+			err = store.CopyBlocks(w, source)
 		}
 		w.CloseWithError(err)
 	}()

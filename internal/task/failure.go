@@ -26,6 +26,18 @@ type Failure struct {
 
 func (f *Failure) Error() string { return f.Message }
 
+// FailAttempt gives trouble with an attempt's files the form of Host.Run's errors, so that the attempt may be retried. Nil stays nil.
+func FailAttempt(ctx context.Context, err error) error {
+	if failure, ok := errors.AsType[*Failure](err); ok {
+		return failure
+	} else if err == nil {
+		return nil
+	} else if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	return &Failure{Message: err.Error()}
+}
+
 // Errors that are no failure of the task.
 var (
 	// ErrLost means that the attempt's node failed. It may serve again.

@@ -123,7 +123,7 @@ func (t *transfer) copyFile(tr *tree, e *entry, bar *progress.Transfer) error {
 		opts.Mode = e.source.Mode.Perm()
 	}
 	err := t.read(e.source, func(r io.Reader) error {
-		return t.create(to, opts, func(w io.Writer) error { return copyBytes(w, bar.Reader(r)) })
+		return t.create(to, opts, func(w io.Writer) error { return store.CopyBlocks(w, bar.Reader(r)) })
 	})
 	if err != nil {
 		return err

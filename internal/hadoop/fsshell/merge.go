@@ -81,7 +81,7 @@ func totalSize(files []item) (size int64) {
 // join writes each file, and then after.
 func (s *shell) join(w io.Writer, files []item, after string, bar *progress.Transfer) error {
 	for _, file := range files {
-		err := s.read(file, func(r io.Reader) error { return copyBytes(w, bar.Reader(r)) })
+		err := s.read(file, func(r io.Reader) error { return store.CopyBlocks(w, bar.Reader(r)) })
 		if err == nil && after != "" {
 			_, err = io.WriteString(w, after)
 		}
@@ -118,7 +118,7 @@ func (s *shell) appendToFile(args []string) {
 	bar := s.newBar(target.name, totalSize(files))
 	err = commit(w, func(w io.Writer) error {
 		if fromInput {
-			return copyBytes(w, bar.Reader(s.input()))
+			return store.CopyBlocks(w, bar.Reader(s.input()))
 		}
 		return s.join(w, files, "", bar)
 	})

@@ -145,6 +145,6 @@ func (s *shell) missing(arg string, side side) {
 func (s *shell) input() io.Reader {
 	r, w := io.Pipe()
 	context.AfterFunc(s.ctx, func() { w.CloseWithError(context.Cause(s.ctx)) })
-	go func() { w.CloseWithError(copyBytes(w, s.stdin)) }()
+	go func() { w.CloseWithError(store.CopyBlocks(w, s.stdin)) }()
 	return r
 }

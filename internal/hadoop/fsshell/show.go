@@ -12,12 +12,13 @@ import (
 	"gostream/internal/codec"
 	"gostream/internal/hadoop/seqfile"
 	"gostream/internal/record"
+	"gostream/internal/store"
 )
 
 // peekBytes is how much -head and -tail print.
 const peekBytes = 1024
 
-func (s *shell) show(r io.Reader) error { return copyBytes(s.out, r) }
+func (s *shell) show(r io.Reader) error { return store.CopyBlocks(s.out, r) }
 
 func (s *shell) cat(args []string) {
 	s.forEach(args, func(file item) error { return s.read(file, s.show) })

@@ -2,22 +2,9 @@ package fsshell
 
 import (
 	"io"
-	"sync"
 
 	"gostream/internal/store"
 )
-
-const bufferBytes = 256 << 10
-
-var buffers = sync.Pool{New: func() any { return new([bufferBytes]byte) }}
-
-func copyBytes(w io.Writer, r io.Reader) error {
-	buffer := buffers.Get().(*[bufferBytes]byte)
-	defer buffers.Put(buffer)
-	// The wrappers hide ReadFrom and WriteTo, which would bring smaller buffers of their own.
-	_, err := io.CopyBuffer(struct{ io.Writer }{w}, struct{ io.Reader }{r}, buffer[:])
-	return err
-}
 
 // A namedReader blames its errors on its file, and not on where the bytes were going.
 type namedReader struct {

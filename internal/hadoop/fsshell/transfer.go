@@ -96,7 +96,7 @@ func (t *transfer) copyInput(target item, inside bool) error {
 	bar := t.newBar(target.name, 0)
 	defer bar.Close()
 	return t.create(target, store.CreateOptions{Replace: t.options.has("f")}, func(w io.Writer) error {
-		return copyBytes(w, bar.Reader(t.input()))
+		return store.CopyBlocks(w, bar.Reader(t.input()))
 	})
 }
 

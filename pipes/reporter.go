@@ -14,8 +14,8 @@ import (
 
 const (
 	longestStderrLine = 64 << 10 // a longer one is passed on in pieces
-	tailBytes         = 8 << 10
-	longestStatus     = 512
+	tailBytes         = 8 << 10  // of stderr are kept to explain a failure: enough for a long traceback
+	longestStatus     = 512      // more than a row of the display can show
 )
 
 // One byte more lets a piece gain its LF.

@@ -45,9 +45,9 @@ func newTaskFiles(p *plan.Plan, cluster Cluster) *taskFiles {
 	return f
 }
 
-// conclude names in the summary the files that a step has changed.
-func (f *taskFiles) conclude(s *stepRun, err error) {
-	for _, note := range f.workspace.Notes(err == nil) {
+// noteFiles names in the summary the files that the step, which ended with err, has changed.
+func (s *stepRun) noteFiles(err error) {
+	for _, note := range s.files.workspace.Notes(err == nil) {
 		s.note("%s", note)
 	}
 }

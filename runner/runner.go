@@ -131,7 +131,8 @@ func (r *Runner) run(ctx context.Context, stdout *stdout, summary *status.Summar
 	return nil
 }
 
-// An interim is the output of a step before the last. See commit.Interim.
+// An interim is the output of a step before the last. Verify is called once the next step has listed
+// it, and fails if another job has changed it meanwhile.
 type interim interface{ Verify(context.Context) error }
 
 // runStep runs a step up to its published output, and adds it to the summary.
@@ -152,7 +153,7 @@ func (r *Runner) runStep(ctx context.Context, s *stepRun, host *task.Host, execu
 	if err == nil {
 		err = s.publish(ctx)
 	}
-	s.files.conclude(s, err)
+	s.noteFiles(err)
 	s.summarize(ctx, err, summary)
 	return err
 }

@@ -19,7 +19,8 @@ const (
 	shortJob = 2 * time.Second
 	// A phase must have gone on for plainAfter, with at least idleShare of the slots idle. The end of a long phase is less.
 	plainAfter, idleShare = 1200 * time.Millisecond, 1.0 / 3
-	lookEvery             = 250 * time.Millisecond
+	// lookEvery is a small part of plainAfter, so that advice comes soon after it is due.
+	lookEvery = 250 * time.Millisecond
 	// The start is timed of the first two tasks for each slot, and then of one task in timedEvery.
 	timedEvery = 16
 	// manyRecords is the size of a split that is taken to be divisible where no probe can tell.

@@ -92,7 +92,7 @@ func TestEveryJobFieldCountsUnlessListed(t *testing.T) {
 	}
 }
 
-func TestUntilSettled(t *testing.T) {
+func TestUntilChangesShow(t *testing.T) {
 	for _, c := range []struct {
 		nanos   int64
 		age     time.Duration

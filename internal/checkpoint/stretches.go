@@ -30,6 +30,7 @@ type bound struct {
 
 type bounds [2]bound
 
+// pieceEnd is the Offset after a piece's last record, which is not known in bytes until the piece is decoded.
 const pieceEnd = -1
 
 func pieceID(p format.Piece) uint64 {

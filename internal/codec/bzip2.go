@@ -15,14 +15,16 @@ const (
 	bzip2Level      = 4
 	bzip2BlockBytes = bzip2Level * 99_000 // short of the limit, since runs of four grow
 
+	// streamHeader starts a stream of the largest blocks. Its last byte is the level.
 	streamHeader = 'B'<<24 | 'Z'<<16 | 'h'<<8 | '9'
 	headerBits   = 32
 
 	// aheadBytes is what is decoded of a block in the background. Only blocks
 	// full of long runs have more, up to 45 MB.
 	aheadBytes       = 2 << 20
-	bzip2PieceMemory = 12 << 20
-	maxFalseMagics   = 4
+	bzip2PieceMemory = 12 << 20 // what decoding one piece is taken to need
+	// maxFalseMagics is how often a piece that fails is joined with the next, in case the magic between them was chance data.
+	maxFalseMagics = 4
 )
 
 // A bzip2Decoder decodes blocks on all cores. Nothing says where a block ends,

@@ -11,6 +11,7 @@ import (
 // by flipping a bit in some bytes. The library cannot read these blocks, and the
 // flips come between two of its stages, so this file decodes them whole.
 
+// The bzip2 format fixes these.
 const (
 	maxBlockBytes = 900_000
 	maxCodeBits   = 20

@@ -16,7 +16,7 @@ import (
 )
 
 const (
-	deflateWindow = 32 << 10
+	deflateWindow = 32 << 10                                   // how far back the format lets a match lie
 	gzipHeader    = "\x1f\x8b\x08\x00\x00\x00\x00\x00\x00\xff" // no name, time or system
 	zlibHeader    = "\x78\x9c"
 	// bgzipField starts the extra field of each member that bgzip writes.

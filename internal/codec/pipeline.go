@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 )
 
+// defaultMemory holds where SetMemory is not called, as in the file shell.
 const defaultMemory = 256 << 20
 
 var memoryLimit, memoryLeased atomic.Int64

@@ -46,6 +46,7 @@ type decoder interface {
 	stop()
 }
 
+// inputBytes of a compressed file are read at once, so that system calls do not count.
 const inputBytes = 128 << 10
 
 // An input is compressed bytes that know their position.

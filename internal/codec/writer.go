@@ -39,6 +39,7 @@ type writer struct {
 	err      error
 }
 
+// An outputBlock is a piece of a writer's input that is compressed side by side with others.
 type outputBlock struct {
 	spec          *spec
 	plain, packed []byte

@@ -12,6 +12,7 @@ import (
 )
 
 const (
+	// zstdFrameBytes are compressed as one frame, on one core. It is also the window, and so what a reader must hold.
 	zstdFrameBytes = 2 << 20
 	// zstdBlockBytes is the most that one block decodes to.
 	zstdBlockBytes = 128 << 10

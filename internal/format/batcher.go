@@ -73,6 +73,7 @@ func (b *batcher) run(scanner *scan.Scanner, sink record.Sink) error {
 	}
 }
 
+// offsetBytes is the size of a LongWritable, the key that holds a record's offset.
 const offsetBytes = 8
 
 func (b *batcher) add(text []byte, offset int64) {

@@ -42,6 +42,7 @@ func textLayout(key field, separator []byte, value field) layout {
 }
 
 const (
+	// flushBytes are gathered for one write, so that system calls do not count.
 	flushBytes = 256 << 10
 	// A piece of directBytes costs less to write by itself than to copy.
 	directBytes = 32 << 10

@@ -32,6 +32,7 @@ type source struct {
 	aligned    bool // start is known to lie between records
 }
 
+// unknownSize is the size of what can only be read from its start to its end.
 const unknownSize = -1
 
 // isCut reports whether the range's ends are mere offsets, near which the records' own have to be found.

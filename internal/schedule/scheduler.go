@@ -55,6 +55,7 @@ type node struct {
 	gone bool
 }
 
+// A taskState follows one task through all its attempts, of which only the first to succeed is committed.
 type taskState struct {
 	phase     *phase
 	spec      task.Spec // without an attempt's own names
@@ -68,6 +69,7 @@ type taskState struct {
 	undivided bool // it stays one task, unless its own attempt cuts it
 }
 
+// An attemptState is a running attempt. Its goroutine fills in the end, and then hands it back through Scheduler.ended.
 type attemptState struct {
 	task      *taskState
 	node      *node

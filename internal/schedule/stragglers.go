@@ -7,6 +7,7 @@ import (
 )
 
 const (
+	// stragglerCheck is how often an idle slot looks for one. Nodes report their progress no more often.
 	stragglerCheck = 500 * time.Millisecond
 	// stragglerGrace keeps short tasks, whose times vary most, from running twice.
 	stragglerGrace = 3 * time.Second

@@ -16,6 +16,7 @@ import (
 var ErrInUse = errors.New("in use by another job")
 
 const (
+	// heartbeatInterval is how often a holder rewrites its lock's file, and so about how long a second job takes to be refused.
 	heartbeatInterval = 500 * time.Millisecond
 	// heartbeatTimeout is what a job loses that follows one that was killed on another machine.
 	heartbeatTimeout = 6 * heartbeatInterval

@@ -67,6 +67,7 @@ const (
 	absentEntry            // nothing, though the launch directory may have it
 )
 
+// An entry says how one name in a task's folder is made.
 type entry struct {
 	Kind entryKind
 	// Source is relative to the snapshot for a copy or a shared file.

@@ -115,6 +115,7 @@ func (d *disk) openForWriting(ctx context.Context, p Path, flags int, mode fs.Fi
 	return &diskWriter{ctx: ctx, f: f, path: p}, nil
 }
 
+// A diskWriter is the Writer of a local file. After any failure it refuses to commit.
 type diskWriter struct {
 	ctx       context.Context
 	f         *os.File

@@ -12,6 +12,7 @@ import (
 
 // What a report shows of a job's records.
 const (
+	// HeadLines are enough for a chart of the output, and few enough to travel with every result.
 	HeadLines = 500
 
 	heavyKeyCount = 10

@@ -58,6 +58,7 @@ func own(err error) error {
 	return ownError{err}
 }
 
+// blame makes a Failure of the error of a program's run, unless that arose on gostream's side.
 func blame(role Role, c command.Command, err error, outcome pipes.Outcome, hints ...string) error {
 	if _, ok := errors.AsType[ownError](err); ok {
 		return err
@@ -103,6 +104,7 @@ func (f *Failure) withHint(hint string) *Failure {
 	return f
 }
 
+// final says that no retry can help, and why.
 func (f *Failure) final(hint string) *Failure {
 	f.Final = true
 	return f.withHint(hint)

@@ -42,6 +42,7 @@ func (a *attempt) partition(ctx context.Context, mapped record.Source, w *sort.W
 		})
 }
 
+// errStop ends a stream of records early. Whoever returns it also takes it out.
 var errStop = errors.New("enough records")
 
 // pairUp gives each batch to add with as many of the printed partition numbers.

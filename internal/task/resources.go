@@ -35,12 +35,14 @@ const (
 	// taskMemory is for a running task's blocks and batches, with their garbage.
 	taskMemory = 2 << 20
 	// slotMemory is the least that makes another slot worth having.
-	slotMemory   = 8 << 20
+	slotMemory = 8 << 20
+	// leastSorting lets a sort make headway even where the codecs have taken all else.
 	leastSorting = 4 << 20
 	// A plan up to smallPlan is part of baseMemory. A larger one must leave leastFree, which carries two slots.
 	smallPlan = 2 << 20
 	leastFree = 2 * slotMemory
 
+	// Of the limit on open files, baseFiles are for the process itself, and taskFiles for each task's pipes, input, output and spills.
 	baseFiles = 32
 	taskFiles = 16
 )

@@ -5,6 +5,7 @@ import (
 	"io"
 )
 
+// skipBytes is the longest gap that is read through, which costs less than opening the file again.
 const skipBytes = 64 << 10
 
 // A ReaderAt gives random access to a file that can only be opened at an

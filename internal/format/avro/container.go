@@ -12,8 +12,8 @@ import (
 )
 
 const (
-	syncBytes   = 16
-	bufferBytes = 64 << 10
+	syncBytes   = 16       // of the marker after each block, as the format fixes it
+	bufferBytes = 64 << 10 // read at once, and searched at once for a marker
 
 	errCutShort = damageError("the file is cut short")
 )

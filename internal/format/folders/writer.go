@@ -18,6 +18,7 @@ const (
 	// Memory is what a Writer takes with 10,000 folders, and later the unpacking of its bundle.
 	Memory = 5 << 20
 
+	// runBytes of lines are gathered by folder before they are written. They are part of Memory.
 	runBytes = 2 << 20
 	// A folder's pages double within these bounds, so that many folders waste little of a run, and a few are written in large pieces.
 	leastPage, mostPage = 64, 16 << 10

@@ -67,6 +67,7 @@ type quotes struct {
 	lastQuote, lastClosing int64
 }
 
+// noQuote is not -1, which would seem to lie just before a quote at offset 0.
 const noQuote = -2
 
 func newQuotes(separators string, offset int64) *quotes {

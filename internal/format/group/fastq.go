@@ -42,6 +42,7 @@ func (r *reads) Starts(line []byte) bool {
 	return false
 }
 
+// readLines make one read: its name, its bases, a plus sign and its qualities.
 const readLines = 4
 
 // firstRead looks among the next four lines for the start of a read of four

@@ -40,6 +40,7 @@ const (
 	// Headroom is the number of spare bytes that WithHeadroom gives.
 	Headroom = 8
 
+	// windowBytes is the most that is read at once. A window grows beyond it only for a longer record.
 	windowBytes = 256 << 10
 	// peekBytes is the first read past the end of a split.
 	peekBytes = 4 << 10

@@ -13,6 +13,7 @@ type command struct {
 	summary  string
 }
 
+// many stands for any number of arguments.
 const many = math.MaxInt
 
 func commands() []command {

@@ -21,6 +21,7 @@ import (
 	"gostream/internal/ui/progress"
 )
 
+// Exit codes. A failure and a wrong command line have Hadoop's, and a reader that has left has a shell's.
 const (
 	exitFailure    = 1
 	exitReaderGone = 128 + int(syscall.SIGPIPE)

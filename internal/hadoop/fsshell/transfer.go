@@ -14,8 +14,8 @@ import (
 )
 
 const (
-	defaultThreads = 8 // enough to overlap the syncs and round trips of small files
-	maxThreads     = 64
+	defaultThreads = 8  // enough to overlap the syncs and round trips of small files
+	maxThreads     = 64 // bounds the open files and buffers, whatever the user asks for
 )
 
 // A transfer is one copy or move command.

@@ -27,7 +27,7 @@ const (
 
 const (
 	magic   = "SEQ"
-	version = 6
+	version = 6 // the one that Hadoop writes
 
 	// A sync mark is the escape, which no record's size equals, and 16 bytes
 	// that the header gives.

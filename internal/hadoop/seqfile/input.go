@@ -12,6 +12,7 @@ import (
 	"gostream/internal/hadoop/writable"
 )
 
+// inputBytes are buffered, so that all but large records can be read in place.
 const inputBytes = 128 << 10
 
 // An input reads a file's fields. It keeps its first error, and from then on

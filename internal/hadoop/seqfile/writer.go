@@ -14,8 +14,8 @@ import (
 )
 
 const (
-	syncInterval     = 102400
-	defaultBlockSize = 1_000_000
+	syncInterval     = 102400    // Hadoop's least distance between two marks, in bytes
+	defaultBlockSize = 1_000_000 // Hadoop's
 	// maxGroupRecords ends a block of records so small that they never fill it.
 	maxGroupRecords = 1 << 20
 )

@@ -16,7 +16,7 @@ const (
 	largestScript = 4 << 20
 	// largestSettings tells a file of settings, which may name others, from data in the same format.
 	largestSettings = 64 << 10
-	longestPath     = 1024
+	longestPath     = 1024 // macOS's PATH_MAX; a longer string is taken for data
 )
 
 // Find scans the programs. locate returns where the file that a task knows by a relative path is now.

@@ -14,6 +14,7 @@ import (
 	"gostream/internal/store"
 )
 
+// parallelDeletes hide the round trips without provoking a store to throttle.
 const parallelDeletes = 16
 
 func (b *bucket) Remove(ctx context.Context, p store.Path) error {

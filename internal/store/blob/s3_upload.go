@@ -11,7 +11,7 @@ import (
 )
 
 const (
-	maxS3Parts = 10_000
+	maxS3Parts = 10_000 // S3's own limit
 	// maxRetained bounds what one upload keeps in $TMPDIR in case it must start again.
 	maxRetained = 64 << 20
 	// maxRestarts is small because a conflict needs another client at work on the very same key.

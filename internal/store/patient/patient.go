@@ -15,12 +15,14 @@ import (
 )
 
 const (
+	// defaultTimeout lets a job outlive a short outage of its store.
 	defaultTimeout = 30 * time.Second
 	// shortTimeout is for a server that has never answered, or was given up on,
 	// so that a mistyped address fails quickly and a dead server is waited for only once.
 	shortTimeout = time.Second
-	firstPause   = 20 * time.Millisecond
-	maxPause     = 2 * time.Second
+	// The pause between tries doubles, so that a single fault costs little and a struggling server is spared.
+	firstPause = 20 * time.Millisecond
+	maxPause   = 2 * time.Second
 )
 
 // What a Caller knows of its server.

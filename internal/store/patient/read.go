@@ -24,6 +24,7 @@ func (c *Caller) Read(ctx context.Context, file store.Info, offset int64, open O
 	return r, nil
 }
 
+// A reader opens its file again where a stream broke, so that its caller sees every byte once.
 type reader struct {
 	ctx    context.Context
 	caller *Caller

@@ -17,10 +17,10 @@ import (
 )
 
 const (
-	maxTaskRows = 8
-	minBarWidth = 8
+	maxTaskRows = 8 // so that the display leaves most of a terminal to what came before
+	minBarWidth = 8 // a narrower bar says less than its figure, and is left out
 	maxBarWidth = 40
-	speedWindow = 10 * time.Second
+	speedWindow = 10 * time.Second // long enough to even out the starts and ends of tasks
 )
 
 // A board turns successive snapshots of a job into rows for a terminal.

@@ -29,6 +29,7 @@ const (
 	Quiet
 )
 
+// plainInterval is the least time between two lines of progress in a log.
 const plainInterval = time.Second
 
 // A Display shows one job. It implements status.Observer.

@@ -9,6 +9,7 @@ import (
 	"gostream/internal/status"
 )
 
+// These keep the account of a failure to about one screen.
 const (
 	maxTailLines  = 15
 	maxLineLength = 500

@@ -14,8 +14,8 @@ import (
 )
 
 const (
-	firstFrame    = 400 * time.Millisecond
-	frameInterval = 200 * time.Millisecond
+	firstFrame    = 400 * time.Millisecond // so that a quick job draws nothing
+	frameInterval = 200 * time.Millisecond // slow enough for figures to be read
 	// The space avoids erasing from the top left corner, upon which tmux saves the screen to its history.
 	eraseBelow = "\r \x1b[J\r"
 )

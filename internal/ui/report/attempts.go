@@ -6,6 +6,7 @@ import (
 	"gostream/internal/status"
 )
 
+// maxTailBytes of an attempt's stderr hold the end of a traceback.
 const maxTailBytes = 4 << 10
 
 // elapsed is zero for what never started or never ended.

@@ -20,8 +20,10 @@ var (
 	pageStyle string
 )
 
+// maxLabelLength keeps one long key or name from filling the page.
 const maxLabelLength = 200
 
+// A page is all that the template shows.
 type page struct {
 	status.Summary
 	Style                 template.CSS

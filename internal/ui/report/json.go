@@ -13,6 +13,7 @@ import (
 // added; any other change needs a new version.
 const schemaVersion = 1
 
+// maxJSONTails is how many of a step's attempts keep their stderr, so that a job of many tasks has a small report.
 const maxJSONTails = 200
 
 type jobJSON struct {

@@ -11,6 +11,7 @@ import (
 	"gostream/internal/ui/progress"
 )
 
+// How much of the output a page shows, as text and as a chart that can still be read.
 const (
 	maxShownLines  = 20
 	maxRowBars     = 30

@@ -12,6 +12,7 @@ import (
 	"gostream/internal/ui/progress"
 )
 
+// These keep a step's part of the page short, however large the job.
 const (
 	maxSlowest        = 5
 	maxReducerRows    = 12

@@ -11,6 +11,7 @@ import (
 )
 
 const (
+	// Beyond maxRowsPerKind tasks, several share a row.
 	maxRowsPerKind = 20
 	// Spans closer than this, in percent of the axis, are drawn as one.
 	smallestGap = 0.5

@@ -49,8 +49,7 @@ func (a *attempt) runMap(ctx context.Context) error {
 
 func (a *attempt) mapInput(ctx context.Context, meter *format.Meter) (in input, closeInput func(), err error) {
 	if a.Stretch != nil {
-		in, closeInput = a.stretchInput(ctx, meter)
-		return in, closeInput, nil
+		return a.stretchInput(ctx, meter)
 	}
 	a.live.Follow(&meter.Bytes, a.Split.Length())
 	reader, err := a.host.budget.Input(a.job).Open(ctx, a.host.stores, a.Split, meter)

@@ -38,7 +38,9 @@ type Reject struct {
 // startMapper returns what the mapper makes of an input, and how to free that. Where records may be
 // skipped, the mapper has run by then, so that nothing of a run that failed can reach a sink.
 func (a *attempt) startMapper(ctx context.Context, in input, meter *format.Meter) (_ record.Source, end func(), err error) {
-	if a.Skip.Limit == 0 || a.job.Mapper.Class != "" || a.Step.Tap.Role == Mapper {
+	if in.feed == nil && in.records == nil { // see stretchInput
+		return func(record.Sink) error { return nil }, func() {}, nil
+	} else if a.Skip.Limit == 0 || a.job.Mapper.Class != "" || a.Step.Tap.Role == Mapper {
 		return func(sink record.Sink) error { return a.apply(ctx, Mapper, in, sink) }, func() {}, nil
 	}
 	s := &skipper{search: search{attempt: a, lead: -1}, meter: meter, confirmed: map[string]bool{}, failures: map[int64]*Failure{}}

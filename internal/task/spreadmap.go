@@ -5,15 +5,16 @@ import (
 	"context"
 	"errors"
 	"io"
+	"sync"
 
 	"gostream/internal/format"
-	"gostream/pipes"
 )
 
 // A stretchFeed writes a stretch to its mapper, little ahead of it, while the stretch's end may move.
 type stretchFeed struct {
 	attempt *attempt
 	tracker *tracker
+	stdin   *awaitedStdin // nil unless the blocks go to a mapper
 	meter   *format.Meter // of what belongs to this stretch
 	read    format.Meter  // of all that was read for it
 	decoded int64         // bytes of that
@@ -21,30 +22,55 @@ type stretchFeed struct {
 	// emptyMember is an archive's file that has only a header. No cut can part it
 	// from the next file, whose header may differ, so it is fed only if nothing else is.
 	emptyMember *format.Block
+	// hasEmptyFile means that a file without records starts in the stretch. That has a mapper without -spread too.
+	hasEmptyFile bool
 }
 
-// stretchInput returns the mapper's input. Until stop is called, the attempt answers requests to share it.
-func (a *attempt) stretchInput(ctx context.Context, meter *format.Meter) (in input, stop func()) {
+// stretchInput reads up to the stretch's first record, and returns the mapper's input, which can be fed once. A stretch
+// may lie within one record, or beyond the last. It then needs no mapper, and the input has no feed: many
+// programs fail on empty input. Until stop is called, the attempt answers requests to share the stretch.
+func (a *attempt) stretchInput(ctx context.Context, meter *format.Meter) (in input, stop func(), err error) {
 	f := &stretchFeed{attempt: a, tracker: newTracker(a.Spec, a.live), meter: meter}
+	f.stdin = &awaitedStdin{needed: make(chan struct{}), given: make(chan io.Writer, 1)}
 	a.tracker = f.tracker
 	a.live.FollowFunc(f.tracker.progress)
-	stopped, idle := make(chan struct{}), make(chan struct{})
-	go func() {
-		defer close(idle)
+	var feedErr error
+	fed := make(chan struct{})
+	var running sync.WaitGroup
+	running.Go(func() {
+		defer close(fed)
+		feedErr = f.each(ctx, format.NewFeeder(f.stdin, meter).Write)
+	})
+	running.Go(func() {
 		for {
 			select {
 			case <-a.live.Share:
 				f.tracker.share()
-			case <-stopped:
+			case <-fed:
 				return
 			}
 		}
-	}()
-	return input{feed: func(w io.Writer, _ format.Pipe) error { return f.writeTo(ctx, w) }}, func() {
-		close(stopped)
-		<-idle
+	})
+	stop = func() {
+		close(f.stdin.given)
+		running.Wait()
 		a.result.End = a.tracker.end()
 	}
+	select {
+	case <-f.stdin.needed:
+	case <-fed:
+		if feedErr != nil {
+			stop()
+			return in, nil, feedErr
+		} else if !f.hasEmptyFile {
+			return in, stop, nil
+		}
+	}
+	return input{feed: func(w io.Writer, _ format.Pipe) error {
+		f.stdin.given <- w
+		<-fed
+		return feedErr
+	}}, stop, nil
 }
 
 // rereadStretch emits the blocks of all that is left to the attempt of its stretch. It gives no more of that away than it must.
@@ -56,16 +82,11 @@ func (a *attempt) rereadStretch(ctx context.Context, meter *format.Meter, emit f
 	untimed := *spec.Stretch
 	untimed.Period, spec.Stretch = 0, &untimed
 	a.tracker = newTracker(spec, live)
-	return (&stretchFeed{attempt: a, tracker: a.tracker, meter: meter}).each(ctx, emit, nil)
+	return (&stretchFeed{attempt: a, tracker: a.tracker, meter: meter}).each(ctx, emit)
 }
 
-func (f *stretchFeed) writeTo(ctx context.Context, w io.Writer) error {
-	lookahead, _ := w.(pipes.Lookahead)
-	return f.each(ctx, format.NewFeeder(w, f.meter).Write, lookahead)
-}
-
-// each emits the stretch's blocks. With a lookahead, each is only as large as that asks for.
-func (f *stretchFeed) each(ctx context.Context, emit func(format.Block) error, lookahead pipes.Lookahead) error {
+// each emits the stretch's blocks. For a mapper, each is only as large as that has room for.
+func (f *stretchFeed) each(ctx context.Context, emit func(format.Block) error) error {
 	defer f.tracker.finish()
 	a := f.attempt
 	for i, piece := range a.Split.Pieces {
@@ -74,12 +95,16 @@ func (f *stretchFeed) each(ctx context.Context, emit func(format.Block) error, l
 			break
 		}
 		startsHere := at.Compare(a.Stretch.From) >= 0
-		err := f.blocks(ctx, piece, &at, func(b format.Block) error { return f.write(b, at, emit, lookahead) })
+		err := f.blocks(ctx, piece, &at, func(b format.Block) error { return f.write(b, at, emit) })
+		wholePiece := a.Stretch.Decoded == nil || a.Stretch.To.Piece > at.Piece
+		if err == nil && startsHere && wholePiece && piece.Start == 0 && at.Offset == 0 {
+			f.hasEmptyFile = true
+		}
 		if startsHere && a.Stretch.Decoded == nil && (Position{Piece: at.Piece}).Compare(f.tracker.end()) < 0 {
 			f.meter.Bytes.Add(piece.Length)
 		}
 		if err != nil && !errors.Is(err, errStop) {
-			if lookahead != nil && ctx.Err() == nil {
+			if f.stdin.lookahead() != nil && ctx.Err() == nil {
 				f.tracker.shorten()
 			}
 			return err
@@ -122,13 +147,16 @@ func (f *stretchFeed) blocks(ctx context.Context, piece format.Piece, at *Positi
 }
 
 // write feeds the records of a block that belong to the stretch. It returns errStop at the stretch's end.
-func (f *stretchFeed) write(b format.Block, at Position, emit func(format.Block) error, lookahead pipes.Lookahead) error {
+func (f *stretchFeed) write(b format.Block, at Position, emit func(format.Block) error) error {
 	if from := f.attempt.Stretch.From; at.Compare(from) < 0 {
 		if at.Offset+int64(len(b.Data)) <= from.Offset {
 			return nil
 		}
-		before, rest := b.Cut(b.RecordsWithin(int(from.Offset - at.Offset)))
-		b, at.Offset = rest, at.Offset+int64(len(before.Data))
+		// A header counts in the stretch that has its file's first record.
+		if n := b.RecordsWithin(int(from.Offset - at.Offset)); n > 0 {
+			before, rest := b.Cut(n)
+			b, at.Offset = rest, at.Offset+int64(len(before.Data))
+		}
 	}
 	if b.Member != "" && b.Records == 0 {
 		f.emptyMember = new(b.Clone())
@@ -141,10 +169,7 @@ func (f *stretchFeed) write(b format.Block, at Position, emit func(format.Block)
 	}
 	ratio := max(float64(f.decoded)/float64(max(f.read.Bytes.Load(), 1)), 1)
 	for {
-		wanted := len(b.Data)
-		if lookahead != nil {
-			wanted = lookahead.AwaitRoom()
-		}
+		wanted := f.stdin.wanted(len(b.Data))
 		var head format.Block
 		if !f.tracker.claim(at, ratio, func(room int64) int {
 			head, b = takeRecords(b, wanted, int(min(room, int64(len(b.Data)))))
@@ -152,11 +177,10 @@ func (f *stretchFeed) write(b format.Block, at Position, emit func(format.Block)
 		}) {
 			return errStop
 		}
-		switch err := emit(head); {
-		case err != nil || b.Records == 0:
-			return err
-		case head.Records == 0: // the next record ends beyond the stretch
+		if head.Records == 0 && b.Records > 0 { // the next record ends beyond the stretch
 			return errStop
+		} else if err := emit(head); err != nil || b.Records == 0 {
+			return err
 		}
 		at.Offset += int64(len(head.Data))
 	}

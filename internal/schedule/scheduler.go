@@ -287,6 +287,9 @@ func (s *Scheduler) handleEnd(ctx context.Context, a *attemptState) error {
 	switch {
 	case a.won && a.err == nil:
 		s.retire(a, status.Succeeded)
+		if stretch := t.spec.Stretch; stretch != nil && a.result.End != stretch.To {
+			return fmt.Errorf("%s ended at %v, and no task has its input from there to %v", a.spec.Attempt, a.result.End, stretch.To)
+		}
 		s.conclude(t, a)
 		if a.join != nil {
 			a.join.Attempt.Task = s.joins.Tasks

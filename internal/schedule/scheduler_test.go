@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -230,4 +231,15 @@ func TestNodeThatJoinsLateGetsTheWork(t *testing.T) {
 			t.Errorf("%d tasks were committed: %v", len(s.commits), err)
 		}
 	})
+}
+
+func TestStretchThatEndsEarlyWithoutACutFailsTheJob(t *testing.T) {
+	s := simulate(1, 1, func(context.Context, status.Attempt) error { return nil })
+	scheduler := New(Config{Executor: s, Client: s, Maps: Policy{Attempts: 1}, Spread: true})
+	scheduler.Submit(Batch{Kind: status.Map, Count: 1, Task: func(int) task.Spec {
+		return task.Spec{Stretch: &task.Stretch{To: task.Position{Piece: 1}}}
+	}})
+	if err := scheduler.Finish(t.Context(), status.Map); err == nil || !strings.Contains(err.Error(), "no task has its input from there to 1+0") {
+		t.Errorf("got %v", err)
+	}
 }

@@ -11,7 +11,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"syscall"
 
 	"gostream/internal/shuffle"
 	"gostream/internal/stage"
@@ -77,7 +76,7 @@ func (c *Cache) Run(ctx context.Context, spec task.Spec, run func(task.Spec) (ta
 		}
 		return e.Result, task.FailAttempt(ctx, c.restore(ctx, e, spec))
 	} else if !errors.Is(err, fs.ErrNotExist) {
-		c.Warn(fmt.Sprintf("-checkpoint: %v in %s; its task runs again", reason(err), c.Folder.Home))
+		c.Warn(fmt.Sprintf("-checkpoint: %v in %s; its task runs again", store.WithoutNames(err), c.Folder.Home))
 	}
 
 	recent := slices.IndexFunc(inputs, func(f store.Info) bool { return !awaitClockStep(ctx, c.Stores, f) })
@@ -120,7 +119,7 @@ func (c *Cache) Run(ctx context.Context, spec task.Spec, run func(task.Spec) (ta
 	if doubt != nil {
 		c.Warn(fmt.Sprintf("-checkpoint: a task is not kept, because %v", doubt))
 	} else if err := c.keep(p, entry{Key: key, Result: kept, Dependencies: seen}, spec); err != nil {
-		c.Warn(fmt.Sprintf("-checkpoint: a task is not kept in %s: %v", c.Folder.Home, reason(err)))
+		c.Warn(fmt.Sprintf("-checkpoint: a task is not kept in %s: %v", c.Folder.Home, store.WithoutNames(err)))
 	}
 	if result.WrotePart {
 		err = c.deliver(ctx, spec.Part.Path.Name, part)
@@ -206,14 +205,6 @@ func (c *Cache) deliver(ctx context.Context, local string, part task.Part) error
 	}
 	if part.Contested && errors.Is(err, fs.ErrExist) {
 		return nil
-	}
-	return err
-}
-
-// reason leaves out file names, so that one warning serves all tasks.
-func reason(err error) error {
-	if errno, ok := errors.AsType[syscall.Errno](err); ok {
-		return errno
 	}
 	return err
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path/filepath"
 	"strings"
 
 	"gostream/internal/checkpoint"
@@ -42,14 +41,10 @@ func (p *Plan) openCheckpoint(ctx context.Context, target *commit.Target) error 
 
 // realPath follows the links in as much of a path as exists.
 func (p *Plan) realPath(path store.Path) store.Path {
-	name, local := p.Stores.LocalName(path)
-	if !local || name == "/" {
-		return path
+	if name, local := p.Stores.LocalName(path); local {
+		return store.Local(store.RealName(name))
 	}
-	if real, err := filepath.EvalSymlinks(name); err == nil {
-		return store.Local(real)
-	}
-	return p.realPath(store.Local(name).Dir()).Join(filepath.Base(name))
+	return path
 }
 
 // checkCheckpointPlace refuses a folder that this job or the next would take for something else.

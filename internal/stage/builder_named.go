@@ -45,7 +45,7 @@ func (b *builder) addOwnLink(path string) bool {
 	if info, err := os.Lstat(b.w.real(path)); err != nil || info.Mode().Type() != fs.ModeSymlink {
 		return false
 	}
-	target := b.w.relative(realPath(b.w.real(path)))
+	target := b.w.relative(store.RealName(b.w.real(path)))
 	if !filepath.IsLocal(target) || !filepath.IsLocal(path) || b.w.isShipped(target) {
 		return false
 	}
@@ -203,7 +203,7 @@ func (b *builder) addLargeFile(path string, info fs.FileInfo) error {
 	if err != nil {
 		return err
 	}
-	from, to := realPath(b.w.real(path)), filepath.Join(b.w.config.Snapshot, source)
+	from, to := store.RealName(b.w.real(path)), filepath.Join(b.w.config.Snapshot, source)
 	if os.Link(from, to) != nil && (info.Size() > largestWrittenCopy || copyFile(from, to, info.Mode().Perm()) != nil) {
 		b.watches[path] = watchFile(from, info)
 		b.warnOfLink(path)

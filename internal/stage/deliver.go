@@ -14,6 +14,8 @@ import (
 	"syscall"
 
 	"golang.org/x/sys/unix"
+
+	"gostream/internal/store"
 )
 
 // A Delivery is a step's changes, made ready so that only renames remain.
@@ -55,33 +57,25 @@ func (w *Workspace) Prepare(last bool) (*Delivery, error) {
 			d.ready = append(d.ready, ready)
 		case last && (ready.New || errors.Is(err, errChangedMeanwhile)):
 			where := ""
-			if w.spare(ready.pendingChange, ""); ready.File != "" {
-				where = "; the task's version is in the output's " + filepath.Dir(w.spared[len(w.spared)-1].To)
+			if w.sendToOutput(ready.pendingChange, ""); ready.File != "" {
+				where = "; the task's version is in the output's " + filepath.Dir(w.toOutput[len(w.toOutput)-1].To)
 			}
-			w.config.Warn(fmt.Sprintf("%s did not reach the launch directory: %v%s", path, reason(err), where))
+			w.config.Warn(fmt.Sprintf("%s did not reach the launch directory: %v%s", path, store.WithoutNames(err), where))
 		default:
 			d.Close()
-			return nil, fmt.Errorf("a task changed %s, which cannot be done in the launch directory: %w", path, reason(err))
+			return nil, fmt.Errorf("a task changed %s, which cannot be done in the launch directory: %w", path, store.WithoutNames(err))
 		}
 	}
 	if last {
-		d.ToOutput = w.spared
+		d.ToOutput = w.toOutput
 	}
 	return d, nil
-}
-
-// reason leaves out the names of temporary files.
-func reason(err error) error {
-	if errno, ok := errors.AsType[syscall.Errno](err); ok {
-		return errno
-	}
-	return err
 }
 
 func (w *Workspace) prepare(change pendingChange) (r readyChange, err error) {
 	r = readyChange{pendingChange: change, to: w.real(change.Path)}
 	if change.InPlace {
-		r.to = realPath(r.to)
+		r.to = store.RealName(r.to)
 	}
 	now, err := os.Stat(r.to)
 	present := err == nil
@@ -97,7 +91,7 @@ func (w *Workspace) prepare(change pendingChange) (r readyChange, err error) {
 		return r, syscall.EISDIR
 	}
 	dir := filepath.Dir(r.to)
-	for !isFolder(realPath(dir)) {
+	for !isFolder(store.RealName(dir)) {
 		dir = filepath.Dir(dir)
 	}
 	writable := unix.Access(dir, unix.W_OK)
@@ -194,17 +188,17 @@ func (d *Delivery) Commit() error {
 			}
 		}
 	}
-	sparedBelow := map[string]bool{}
+	holdsContested := map[string]bool{}
 	for _, path := range w.outcomes[contested] {
 		for ; !isAbove(path); path = filepath.Dir(path) {
-			sparedBelow[filepath.Dir(path)] = true
+			holdsContested[filepath.Dir(path)] = true
 		}
 	}
 	for _, r := range d.ready {
 		switch {
-		case r.Kind == MadeFolder && !r.New && !isFolder(realPath(r.to)):
+		case r.Kind == MadeFolder && !r.New && !isFolder(store.RealName(r.to)):
 			try(r, arrived, cmp.Or(os.RemoveAll(r.to), os.MkdirAll(r.to, r.Mode|0o700)))
-		case r.Kind == MadeFolder && !sparedBelow[r.Path] && !exists(r.to):
+		case r.Kind == MadeFolder && !holdsContested[r.Path] && !exists(r.to):
 			try(r, arrived, os.MkdirAll(r.to, r.Mode|0o700))
 		case r.Kind == Written || r.Kind == Moved || r.Kind == MadeLink:
 			try(r, arrived, cmp.Or(os.MkdirAll(filepath.Dir(r.to), 0o777), r.install()))

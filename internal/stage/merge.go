@@ -56,7 +56,7 @@ func (w *Workspace) EndPhase(v *View, attempts []Attempt) error {
 		for _, change := range byPath[path] {
 			switch {
 			case w.isShipped(path) || w.isReserved(path) || change.Kind != MadeFolder && slices.ContainsFunc(w.reserved, func(r string) bool { return within(r, path) }):
-				w.spare(change, notOwnFile)
+				w.sendToOutput(change, notOwnFile)
 			case change.Kind == Appended:
 				err = cmp.Or(err, w.append(change))
 			default:
@@ -100,7 +100,7 @@ func (w *Workspace) merge(changes []pendingChange) {
 		return c.Kind == Written || c.Kind != winner.Kind || c.Target != winner.Target
 	}) {
 		for _, change := range changes {
-			w.spare(change, contested)
+			w.sendToOutput(change, contested)
 		}
 		// Other tasks' files may lie in it.
 		i := slices.IndexFunc(changes, func(c pendingChange) bool { return c.Kind == MadeFolder })
@@ -132,14 +132,14 @@ func (w *Workspace) keepUnlinked(paths []string) {
 	}
 }
 
-// spare sends a task's file to the output, since it cannot go where the task put it.
-func (w *Workspace) spare(change pendingChange, why outcome) {
+// sendToOutput is for a task's file that cannot go where the task put it.
+func (w *Workspace) sendToOutput(change pendingChange, why outcome) {
 	if change.File == "" {
 		return
 	}
 	inside := strings.ReplaceAll("/"+change.Path, "/../", "/__/")
 	to := filepath.Join("_files", change.task, strings.ReplaceAll(inside, "/../", "/__/"))
-	w.spared = append(w.spared, Move{change.local, to})
+	w.toOutput = append(w.toOutput, Move{change.local, to})
 	w.outcomes[why] = append(w.outcomes[why], change.Path)
 }
 

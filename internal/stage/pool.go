@@ -154,11 +154,11 @@ func (d *Dir) Abandon(keep string) (Left, error) { return d.release(keep, false)
 func (d *Dir) release(keep string, succeeded bool) (Left, error) {
 	d.linker.mu.Lock()
 	defer d.linker.mu.Unlock()
-	var doubt error // of a result that the programs took for a success
+	var conflict error // fails a task whose programs succeeded
 	if overlapped := d.pool.endUse(d); succeeded {
-		doubt = cmp.Or(d.checkAbsolute(overlapped), d.linker.checkListing())
+		conflict = cmp.Or(d.checkAbsolute(overlapped), d.linker.checkListing())
 	}
-	c := &collector{dir: d, left: Left{Dir: keep, Read: d.reads(), ReadIsGuess: !d.contents.showsReads}, succeeded: succeeded && doubt == nil}
+	c := &collector{dir: d, left: Left{Dir: keep, Read: d.reads(), ReadIsGuess: !d.contents.showsReads}, succeeded: succeeded && conflict == nil}
 	err := c.collect()
 	if d.linker.endTask(); err == nil {
 		// A cache may be of modules that this task made, and hides the reading of the others.
@@ -175,7 +175,7 @@ func (d *Dir) release(keep string, succeeded bool) (Left, error) {
 	d.pool.mu.Lock()
 	defer d.pool.mu.Unlock()
 	d.pool.idle = append(d.pool.idle, d)
-	return c.left, doubt
+	return c.left, conflict
 }
 
 func (d *Dir) restore(dropCaches bool) error {

@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"gostream/internal/stage/named"
+	"gostream/internal/store"
 )
 
 func sh(t *testing.T, dir, script string) {
@@ -40,7 +41,7 @@ type job struct {
 }
 
 func newJob(t *testing.T, more tree) *job {
-	j := &job{T: t, launch: more.write(t, launchFiles.write(t, realPath(t.TempDir())+"/launch"))}
+	j := &job{T: t, launch: more.write(t, launchFiles.write(t, store.RealName(t.TempDir())+"/launch"))}
 	items := []Item{item(j.launch + "/table"), item(j.launch + "/lib")}
 	shipped, err := snapshot(t, items...)
 	check(t, err, AddScripts(j.launch, []string{"job/m.py", "job/m.py"}, shipped))

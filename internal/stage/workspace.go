@@ -13,6 +13,7 @@ import (
 	"sync"
 
 	"gostream/internal/stage/named"
+	"gostream/internal/store"
 )
 
 // Config describes the files of one job.
@@ -56,7 +57,7 @@ type Workspace struct {
 	// pending holds the changes that later tasks see, and that are not yet delivered.
 	pending   map[string]pendingChange
 	delivered map[string]bool
-	spared    []Move // for the output's _files
+	toOutput  []Move // for the output's _files
 	outcomes  map[outcome][]string
 }
 
@@ -69,14 +70,14 @@ type snapshotCopy struct {
 // NewWorkspace touches nothing yet.
 func NewWorkspace(c Config) *Workspace {
 	w := &Workspace{
-		config: c, launch: realPath(c.LaunchDir), byOption: map[string]bool{},
+		config: c, launch: store.RealName(c.LaunchDir), byOption: map[string]bool{},
 		copies: map[string]snapshotCopy{}, pending: map[string]pendingChange{}, delivered: map[string]bool{}, outcomes: map[outcome][]string{},
 	}
 	for _, item := range c.Shipped {
 		w.byOption[item.Name] = true
 	}
 	for _, name := range c.Reserved {
-		w.reserved = append(w.reserved, w.relative(realPath(name)))
+		w.reserved = append(w.reserved, w.relative(store.RealName(name)))
 	}
 	w.inputs = sync.OnceValue(w.listInputs)
 	return w
@@ -88,7 +89,7 @@ func (w *Workspace) listInputs() map[string]bool {
 		for name := range w.config.Inputs {
 			dir, base := filepath.Split(name)
 			if _, known := folders[dir]; !known {
-				folders[dir] = w.relative(realPath(filepath.Clean(dir)))
+				folders[dir] = w.relative(store.RealName(filepath.Clean(dir)))
 				paths[folders[dir]], paths[w.relative(dir)] = true, true
 			}
 			if paths[filepath.Join(folders[dir], base)] = true; strings.HasPrefix(dir, w.launch+"/") {
@@ -97,16 +98,6 @@ func (w *Workspace) listInputs() map[string]bool {
 		}
 	}
 	return paths
-}
-
-// realPath follows the links in as much of an absolute path as exists.
-func realPath(name string) string {
-	if real, err := filepath.EvalSymlinks(name); err == nil {
-		return real
-	} else if dir := filepath.Dir(name); dir != name {
-		return filepath.Join(realPath(dir), filepath.Base(name))
-	}
-	return name
 }
 
 func (w *Workspace) relative(name string) string {

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"gostream/internal/stage/named"
+	"gostream/internal/store"
 )
 
 // addSharedWrites prepares the checks of the two ways in which tasks can still
@@ -23,7 +24,7 @@ func (b *builder) addSharedWrites() error {
 	b.manifest.Absolute, b.manifest.Removes = map[string]bool{}, b.Names.Removes && !b.Names.WritesUnnamed()
 	for name := range b.Names.Opened {
 		if use := b.Names.Paths[name]; filepath.IsAbs(name) && !b.Names.Code[name] && (use&named.Write != 0 || use == named.Read && b.Names.WritesUnnamed()) {
-			if path := b.w.relative(realPath(name)); filepath.IsLocal(path) && !b.w.isReserved(path) && !b.w.inputs()[path] {
+			if path := b.w.relative(store.RealName(name)); filepath.IsLocal(path) && !b.w.isReserved(path) && !b.w.inputs()[path] {
 				b.manifest.Absolute[name] = (use&named.Write == 0 && b.Names.Computed&named.Write == 0) || use&named.Append != 0
 			}
 		}
@@ -102,7 +103,7 @@ func (w *Workspace) checkLinks(v *View, attempts []Attempt) error {
 // may have met: one that is no log, and either was there before or has a name that is the same for all tasks.
 func (v *View) rewrittenBelow(top string) (found string) {
 	w, writes := v.workspace, v.manifest.Writes
-	root := realPath(w.real(top))
+	root := store.RealName(w.real(top))
 	_ = filepath.WalkDir(root, func(name string, entry fs.DirEntry, err error) error { // tasks cannot reach what cannot be read
 		path := top + name[len(root):]
 		if err != nil {

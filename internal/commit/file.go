@@ -31,6 +31,8 @@ func (t FileTarget) Check(ctx context.Context) (replaces bool, err error) {
 	}
 	info, err := t.Stores.Stat(ctx, t.Path)
 	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return false, t.exists("it is a link to nothing; remove it, or name the file that it points to")
 	case err != nil:
 		return false, t.unwritable(err)
 	case info.IsDir():

@@ -67,7 +67,7 @@ func (a *attempt) bisectReducer(ctx context.Context) (string, error) {
 	}
 	schema := a.Step.Shuffled
 	try := func(length int64) (*Failure, error) {
-		return a.probe(ctx, a.Spec, Reducer, input{schema: schema, records: first(length, records)})
+		return a.runApart(ctx, a.Spec, Reducer, input{schema: schema, records: first(length, records)})
 	}
 	whole, err := try(total)
 	if whole == nil {

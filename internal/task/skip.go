@@ -61,7 +61,7 @@ func (a *attempt) startMapper(ctx context.Context, in input, meter *format.Meter
 // Only that last run counts, so a mapper that keeps state does what it would on a clean file.
 //
 // Starting again for each of many records would take quadratic time. So once that has cost as much
-// as the task, the skipper scouts: it finds the others in one pass, by trials that start where the last failed.
+// as the task, the skipper scans: it finds the others in one pass, by trials that start where the last failed.
 type skipper struct {
 	search
 	meter       *format.Meter
@@ -98,7 +98,7 @@ func (s *skipper) run(ctx context.Context, in input) (err error) {
 		}
 		culprit, err := s.skipCulprit(ctx, failed)
 		if spent += failed.read; err == nil && spent > whole.to && s.lead >= 0 && !s.needsContext && len(s.leftOut) > 1 {
-			err = s.scout(ctx, culprit)
+			err = s.scan(ctx, culprit)
 		}
 		if err != nil {
 			return err
@@ -223,7 +223,7 @@ func (a *attempt) withoutLineEnd(fed []byte) []byte {
 // skipFile is run's end under -records file, where the task is one record.
 func (s *skipper) skipFile(ctx context.Context, in input, failure *Failure) error {
 	a := s.attempt
-	if again, err := a.probe(ctx, a.Spec, Mapper, in); err != nil {
+	if again, err := a.runApart(ctx, a.Spec, Mapper, in); err != nil {
 		return err
 	} else if again == nil {
 		return failure

@@ -60,7 +60,7 @@ func (s *skipper) passesOthers(ctx context.Context) (bool, error) {
 		}
 		for _, sample := range samples {
 			feed := func(stdin io.Writer, _ format.Pipe) error { return format.NewFeeder(stdin, nil).Write(sample) }
-			if failure, err := a.probe(ctx, spec, Mapper, input{feed: feed}); failure == nil {
+			if failure, err := a.runApart(ctx, spec, Mapper, input{feed: feed}); failure == nil {
 				return err == nil, err
 			}
 		}

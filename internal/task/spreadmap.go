@@ -10,8 +10,8 @@ import (
 	"gostream/internal/format"
 )
 
-// A stretchFeed writes a stretch to its mapper, little ahead of it, while the stretch's end may move.
-type stretchFeed struct {
+// A stretchFeeder writes a stretch to its mapper, little ahead of it, while the stretch's end may move.
+type stretchFeeder struct {
 	attempt *attempt
 	tracker *tracker
 	stdin   *awaitedStdin // nil unless the blocks go to a mapper
@@ -30,7 +30,7 @@ type stretchFeed struct {
 // may lie within one record, or beyond the last. It then needs no mapper, and the input has no feed: many
 // programs fail on empty input. Until stop is called, the attempt answers requests to share the stretch.
 func (a *attempt) stretchInput(ctx context.Context, meter *format.Meter) (in input, stop func(), err error) {
-	f := &stretchFeed{attempt: a, tracker: newTracker(a.Spec, a.live), meter: meter}
+	f := &stretchFeeder{attempt: a, tracker: newTracker(a.Spec, a.live), meter: meter}
 	f.stdin = &awaitedStdin{needed: make(chan struct{}), given: make(chan io.Writer, 1)}
 	a.tracker = f.tracker
 	a.live.FollowFunc(f.tracker.progress)
@@ -82,11 +82,11 @@ func (a *attempt) rereadStretch(ctx context.Context, meter *format.Meter, emit f
 	untimed := *spec.Stretch
 	untimed.Period, spec.Stretch = 0, &untimed
 	a.tracker = newTracker(spec, live)
-	return (&stretchFeed{attempt: a, tracker: a.tracker, meter: meter}).each(ctx, emit)
+	return (&stretchFeeder{attempt: a, tracker: a.tracker, meter: meter}).each(ctx, emit)
 }
 
 // each emits the stretch's blocks. For a mapper, each is only as large as that has room for.
-func (f *stretchFeed) each(ctx context.Context, emit func(format.Block) error) error {
+func (f *stretchFeeder) each(ctx context.Context, emit func(format.Block) error) error {
 	defer f.tracker.finish()
 	a := f.attempt
 	for i, piece := range a.Split.Pieces {
@@ -117,7 +117,7 @@ func (f *stretchFeed) each(ctx context.Context, emit func(format.Block) error) e
 }
 
 // blocks reads a piece, and keeps at on the start of the block that it emits.
-func (f *stretchFeed) blocks(ctx context.Context, piece format.Piece, at *Position, emit func(format.Block) error) error {
+func (f *stretchFeeder) blocks(ctx context.Context, piece format.Piece, at *Position, emit func(format.Block) error) error {
 	a := f.attempt
 	// Lines that were skipped for their length count where the block after them starts.
 	countSkipped := func() {
@@ -147,7 +147,7 @@ func (f *stretchFeed) blocks(ctx context.Context, piece format.Piece, at *Positi
 }
 
 // write feeds the records of a block that belong to the stretch. It returns errStop at the stretch's end.
-func (f *stretchFeed) write(b format.Block, at Position, emit func(format.Block) error) error {
+func (f *stretchFeeder) write(b format.Block, at Position, emit func(format.Block) error) error {
 	if from := f.attempt.Stretch.From; at.Compare(from) < 0 {
 		if at.Offset+int64(len(b.Data)) <= from.Offset {
 			return nil

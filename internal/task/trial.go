@@ -74,7 +74,7 @@ func (p *pacedWriter) lastRead() int64 { return min(readAhead, 4*int64(p.lastRoo
 // try runs a trial of which nothing counts.
 func (s *search) try(ctx context.Context, t trial) (outcome, error) {
 	var fed countingWriter
-	failure, err := s.attempt.probe(ctx, s.attempt.Spec, Mapper, input{feed: func(stdin io.Writer, _ format.Pipe) error {
+	failure, err := s.attempt.runApart(ctx, s.attempt.Spec, Mapper, input{feed: func(stdin io.Writer, _ format.Pipe) error {
 		fed.Writer = stdin
 		feeder := format.NewFeeder(&fed, nil)
 		return s.blocks(t, func(b format.Block, first int64) error {
@@ -90,8 +90,8 @@ func (s *search) try(ctx context.Context, t trial) (outcome, error) {
 	return s.outcome(t, failure, fed.bytes, readAhead)
 }
 
-// probe runs a role's program apart from the attempt: its output, counters, files and messages are dropped.
-func (a *attempt) probe(ctx context.Context, spec Spec, role Role, in input) (*Failure, error) {
+// runApart runs a role's program apart from the attempt: its output, counters, files and messages are dropped.
+func (a *attempt) runApart(ctx context.Context, spec Spec, role Role, in input) (*Failure, error) {
 	spec.Keep = ""
 	apart := a.host.newAttempt(spec, Unwatched(), a.slot)
 	err := apart.releaseDir(apart.apply(ctx, role, in, func(*record.Batch) error { return nil }))

@@ -8,28 +8,28 @@ import (
 )
 
 const (
-	// overlap is how many records that the mapper has passed start each of a scout's trials.
+	// overlap is how many records that the mapper has passed start each of a scan's trials.
 	overlap = 4
-	// checkEvery is the factor by which a scout's finds grow between two checks, so that all checks cost about one run.
+	// checkEvery is the factor by which a scan's finds grow between two checks, so that all checks cost about one run.
 	checkEvery = 4
 	// firstChecks finds are confirmed whatever that costs, since so few say little of the mapper.
 	firstChecks = 6
 )
 
-// scout leaves out the bad records after a culprit. Its trials lack the state that a run from the start builds up, and so might
+// scan leaves out the bad records after a culprit. Its trials lack the state that a run from the start builds up, and so might
 // blame a good record. At any sign that the state matters it takes back all its finds, and the search goes on without guesses.
-func (s *skipper) scout(ctx context.Context, culprit int64) error {
+func (s *skipper) scan(ctx context.Context, culprit int64) error {
 	before, readsAhead := slices.Clone(s.leftOut), s.readsAhead
-	sound, err := s.scoutFrom(ctx, culprit+1)
+	sound, err := s.scanFrom(ctx, culprit+1)
 	if !sound {
-		// A scout that went by the mapper's reads may merely have passed over a bad record.
+		// A scan that went by the mapper's reads may merely have passed over a bad record.
 		s.needsContext = s.needsContext || readsAhead
 		s.leftOut, s.readsAhead = before, !s.needsContext
 	}
 	return err
 }
 
-// checks decides which of a scout's finds are confirmed: all, until that has cost as much as the task, and then ever fewer.
+// checks decides which of a scan's finds are confirmed: all, until that has cost as much as the task, and then ever fewer.
 type checks struct {
 	records       int64 // before those that were
 	all           int   // finds so far
@@ -57,8 +57,8 @@ func (s *skipper) check(ctx context.Context, c *checks, found int64, failure *Fa
 	return s.confirm(ctx, found)
 }
 
-// scoutFrom reports false if a find could not be confirmed.
-func (s *skipper) scoutFrom(ctx context.Context, from int64) (bool, error) {
+// scanFrom reports false if a find could not be confirmed.
+func (s *skipper) scanFrom(ctx context.Context, from int64) (bool, error) {
 	const shortest = guessSteps - overlap // records, which a trial steps through one by one
 	length, checked := int64(shortest), checks{}
 	for from < s.input.records {

@@ -19,12 +19,9 @@ import (
 
 // However a map-only job is cut and run, a file is the input's lines under one header, and so are each folder's parts.
 func TestOutputsHoldWhatWasPrinted(t *testing.T) {
-	binary, root := e2e.Binary(t), t.TempDir()
+	binary, tempDir := e2e.Binary(t), t.TempDir
 	seeded.Check(t, 25, func(t *rapid.T) {
-		dir, err := os.MkdirTemp(root, "")
-		if err != nil {
-			t.Fatal(err)
-		}
+		dir := tempDir()
 		defer os.RemoveAll(dir)
 		args := []string{"-quiet", "-reducer", "NONE", "-outheader", "-mapper", `sh -c "printf 'key\tvalue\n'; cat"`}
 		all, byFolder := "key\tvalue\n", map[string][]string{}

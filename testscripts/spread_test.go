@@ -32,12 +32,9 @@ done`
 const countByWord = `cut -f 1 | uniq -c`
 
 func TestSpreadChangesNoByte(t *testing.T) {
-	binary, root := e2e.Binary(t), t.TempDir()
+	binary, tempDir := e2e.Binary(t), t.TempDir
 	seeded.Check(t, 40, func(t *rapid.T) {
-		dir, err := os.MkdirTemp(root, "")
-		if err != nil {
-			t.Fatal(err)
-		}
+		dir := tempDir()
 		defer os.RemoveAll(dir)
 		write := func(name string, content []byte) {
 			if err := os.WriteFile(filepath.Join(dir, name), content, 0o600); err != nil {

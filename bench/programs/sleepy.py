@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Pass each line on after 32 ms, as a program that calls a slow service would. It takes no core, so any number can run."""
+"""Pass each line on after 32 ms, like a call to a slow service. It takes no core, so any number can run."""
 import sys
 import time
 

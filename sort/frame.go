@@ -23,11 +23,13 @@ const (
 	// slack lets a word be loaded from the last byte of the last frame.
 	slack = 8
 
+	// A short header holds, from its low end: size, keyStart and keyEnd in 12 bits
+	// each, column in 10 and count in 16. A long one holds only the size.
 	longFlag      = 1 << 63
 	escapedFlag   = 1 << 62
-	maxShortSize  = 4000
+	maxShortSize  = 4000 // keeps its columns within 10 bits
 	maxShortCount = 1<<16 - 1
-	maxSortKey    = 1<<31 - 8
+	maxSortKey    = 1<<31 - 8 // so that offsets in a buffer fit 32 bits
 )
 
 var little = binary.LittleEndian

@@ -19,11 +19,11 @@ type entry struct {
 const (
 	entryBytes   = 16
 	prefixBytes  = 7
-	continues    = 8
-	maxDigitBits = 11
-	smallBucket  = 24
-	maxStalls    = 4
-	warmEntries  = 64
+	continues    = 8  // see entry.prefix
+	maxDigitBits = 11 // a digit's table of counts then fits the first-level cache
+	smallBucket  = 24 // up to here, insertion is faster than another digit
+	maxStalls    = 4  // see bucket.stalls; past it, keys are compared instead
+	warmEntries  = 64 // about as many loads as the processor keeps under way
 )
 
 func prefixAt(data []byte, at, left uint32) uint64 {

@@ -30,17 +30,17 @@ type tally struct {
 
 const (
 	maxTallied = 255 // bytes; each offset in a shape has eight bits
-	shapeBits  = 24
-	stepBytes  = 16
-	placeBits  = 22
+	shapeBits  = 24  // a record's size, and where its key ends and its value starts
+	stepBytes  = 16  // are hashed and compared at a time
+	placeBits  = 22  // of a slot; the rest are bits of the hash
 	placeMask  = 1<<placeBits - 1
 
-	warmSpans     = 256
-	maxTallyBytes = 48 << 20
-	firstSlots    = 1 << 10
+	warmSpans     = 256      // are hashed, and their slots loaded, before any is counted
+	maxTallyBytes = 48 << 20 // the arena that placeBits can address, and its slots
+	firstSlots    = 1 << 10  // so that a small job touches one page
 	// Among this many records, fewer than 1% repeat only if over a million are distinct.
 	trialRecords = 32 << 10
-	maxSeen      = 1 << (63 - shapeBits)
+	maxSeen      = 1 << (63 - shapeBits) // so that no count overflows
 )
 
 // stepMasks keeps the first n bytes of a step.

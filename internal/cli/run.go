@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -126,7 +127,7 @@ func (in *invocation) planAndRun(ctx context.Context, s settings, display *progr
 	started, steps := time.Now(), s.options.Workflow.Steps
 	planned, err := s.plan(ctx)
 	if err != nil {
-		return runner.Conclude(ctx, status.Summary{Started: started, Executor: "local", Output: steps[len(steps)-1].Output}, err)
+		return runner.Conclude(ctx, status.Summary{Started: started, Executor: cmp.Or(s.executor, "local"), Output: steps[len(steps)-1].Output}, err)
 	}
 	defer planned.Close()
 	config := runner.Config{

@@ -8,6 +8,7 @@ import "bytes"
 // spans then still lie in the core's own cache when the consumer reads them.
 const BatchBytes = 128 << 10
 
+// batchSpans keeps the spans of very short records to half of BatchBytes.
 const batchSpans = 4096
 
 // A Span locates one record in a Batch: the key is Data[Start:KeyEnd] and the

@@ -24,6 +24,7 @@ func (e *TooLongError) Error() string {
 		humanize.IBytes(uint64(e.Limit)), advice)
 }
 
+// blockBytes has room for one read behind the start of a line that the last left open.
 const blockBytes = 2 * BatchBytes
 
 var blocks = sync.Pool{New: func() any { return new([blockBytes]byte) }}

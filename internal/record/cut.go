@@ -3,6 +3,7 @@ package record
 import (
 	"bytes"
 	"encoding/binary"
+	"math"
 	"math/bits"
 	"slices"
 	"sync"
@@ -59,15 +60,10 @@ func (c Cutter) fill(b *Batch, lines []byte) {
 	spans := slices.Grow(b.Spans[:0], batchSpans)[:batchSpans]
 	width, gap := len(c.Separator), c.gap()
 	start, n, found, allCut := 0, 0, -1, true
-	for short := width == 1 && c.Fields <= 1; start < len(lines) && n < len(spans); n++ {
-		if short {
-			taken, next, cut := cutShort(lines, start, c.Separator[0], uint32(gap), spans[n:len(spans)-1])
-			// Where lines are mostly long, looking for short ones only costs time.
-			short = taken > 0 || n == 0 || start/n < 2*shortLine
-			if n, start, allCut = n+taken, next, allCut && cut; start == len(lines) {
-				break
-			}
-		}
+	if width == 1 && c.Fields <= 1 {
+		n, start, allCut = cutShort(lines, c.Separator[0], uint32(gap), spans)
+	}
+	for ; start < len(lines) && n < len(spans); n++ {
 		end := start + bytes.IndexByte(lines[start:], '\n')
 		if found < start {
 			found = c.find(lines, start)
@@ -88,34 +84,40 @@ func (c Cutter) fill(b *Batch, lines []byte) {
 	}
 }
 
-// shortLine is two words. Up to this length, calling a search twice costs more than the search.
-const shortLine = 16
+// shortLine is the usual length up to which calling a search twice for each line costs more than marking all bytes.
+const shortLine = 40
 
-// cutShort cuts lines from start on for as long as they are short and spans has room.
+// cutShort cuts the first lines, 64 bytes at a time, for as long as they are short and spans has room.
 // It returns how many it cut, where the next starts, and whether all had the separator.
-func cutShort(lines []byte, start int, separator byte, gap uint32, spans []Span) (n, next int, allCut bool) {
-	const ones = 0x0101010101010101
-	separators, uncut := ones*uint64(separator), uint32(0)
-	for ; n < len(spans) && start+shortLine <= len(lines); n++ {
-		line := lines[start : start+shortLine]
-		low, high := binary.LittleEndian.Uint64(line), binary.LittleEndian.Uint64(line[8:])
-		length := firstZero(low^ones*'\n', high^ones*'\n')
-		if length == shortLine {
-			break
+func cutShort(lines []byte, separator byte, gap uint32, spans []Span) (n, next int, allCut bool) {
+	line, key, uncut := uint32(0), uint32(math.MaxUint32), uint32(0)
+	for at := 0; at+64 <= len(lines) && n+64 <= len(spans) && at < shortLine*(n+8); at += 64 {
+		block := (*[64]byte)(lines[at:])
+		separators := matches(block, separator)
+		for ends := matches(block, '\n'); ends != 0; ends &= ends - 1 {
+			end := uint32(at + bits.TrailingZeros64(ends))
+			key = min(key, uint32(at+bits.TrailingZeros64(separators)), end)
+			spans[n] = Span{line, key, min(key+gap, end), end}
+			uncut |= (key ^ end) - 1
+			n, line, key, separators = n+1, end+1, math.MaxUint32, separators&^(ends^(ends-1))
 		}
-		at, key := uint32(start), min(firstZero(low^separators, high^separators), length)
-		uncut |= (key ^ length) - 1
-		spans[n] = Span{at, at + key, at + min(key+gap, length), at + length}
-		start += int(length) + 1
+		if separators != 0 {
+			key = min(key, uint32(at+bits.TrailingZeros64(separators)))
+		}
 	}
-	return n, start, uncut>>31 == 0
+	return n, int(line), uncut>>31 == 0
 }
 
-// firstZero returns the index of the first zero among the bytes of two words, or 16. It has no branch, since lines vary.
-func firstZero(low, high uint64) uint32 {
-	const ones, tops = 0x0101010101010101, 0x8080808080808080
-	inLow, inHigh := uint32(bits.TrailingZeros64((low-ones)&^low&tops))/8, uint32(bits.TrailingZeros64((high-ones)&^high&tops))/8
-	return inLow + inHigh&-(inLow/8)
+// matches returns a bit for each of 64 bytes, which is set where the byte is c.
+func matches(block *[64]byte, c byte) (mask uint64) {
+	const ones, lows = 0x0101010101010101, 0x7f7f7f7f7f7f7f7f
+	pattern := ones * uint64(c)
+	for i := 0; i < len(block); i += 8 {
+		word := binary.LittleEndian.Uint64(block[i:]) ^ pattern
+		zeros := ^(word&lows + lows | word | lows)           // the top bit of each byte that is zero
+		mask = mask>>8 | zeros*0x0002040810204081&(0xff<<56) // gathers those eight bits in the top byte
+	}
+	return mask
 }
 
 // find returns the offset of the next separator, or the end of lines.

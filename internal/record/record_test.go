@@ -58,6 +58,7 @@ func TestWrappedEOFIsAFailure(t *testing.T) {
 }
 
 func FuzzCutLines(f *testing.F) {
+	f.Add(strings.Repeat("a\tb\tc\n\t\nno separator\n\n\x89\x8a\t"+strings.Repeat("\x0b", 70)+"\n", 2), "\t", 1, 900)
 	f.Add("a\tb\tc\n\n\tx\nplain\n", "\t", 1, 1)
 	f.Add("a\tb\nc\t\n", "\t", 1, 3000)
 	f.Add("a,b,c\n,,\nd,e\n", ",", 2, 40)

@@ -49,7 +49,7 @@ func TestTablesAreSplitInFewRequests(t *testing.T) {
 					server.ServeHTTP(w, r)
 				}, "-quiet", "-D", fmt.Sprint("mapreduce.job.maps=", tasks), "-input", c.Dir.Join(file).String(), "-output", "-",
 					"-mapper", `awk -F '[:,]' '{ sum += $2 } END { print NR, sum }'`, "-reducer", `awk '{ n += $1; sum += $2 } END { printf "%d %d %.0f\n", NR, n, sum }'`)
-				if want := fmt.Sprintf("%d %d %d\t\n", tasks, rows, rows*(rows-1)/2); out != want || err != nil {
+				if want := fmt.Sprintf("%d %d %d\n", tasks, rows, rows*(rows-1)/2); out != want || err != nil {
 					t.Errorf("%s: got %q, want %q: %v", file, out, want, err)
 				}
 				// A task reads the footer or header and then its range, and the plan takes a few more.

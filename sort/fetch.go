@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"sync"
 	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
@@ -29,6 +30,8 @@ type Fetch struct {
 
 // fetchBufferBytes lets a small extent arrive in one read. Larger blocks bypass the buffer.
 const fetchBufferBytes = 32 << 10
+
+var fetchBuffers = sync.Pool{New: func() any { return bufio.NewReaderSize(nil, fetchBufferBytes) }}
 
 // Merge reads and checks every block, so damage shows before the first record is used. The
 // copies stay in memory if they fit, and else go to one spill file. The merge must be closed.
@@ -59,7 +62,9 @@ func (f Fetch) Merge(ctx context.Context, c Config) (_ *Merge, err error) {
 	group, ctx := errgroup.WithContext(ctx)
 	for range min(max(f.Parallel, 1), len(f.Extents)) {
 		group.Go(func() error {
-			copier := copier{to: m.fetched, in: bufio.NewReaderSize(nil, fetchBufferBytes)}
+			copier := copier{to: m.fetched, in: fetchBuffers.Get().(*bufio.Reader)}
+			defer fetchBuffers.Put(copier.in)
+			defer copier.in.Reset(nil)
 			for i := int(next.Add(1)) - 1; i < len(runs); i = int(next.Add(1)) - 1 {
 				if ctx.Err() != nil {
 					return context.Cause(ctx)

@@ -7,6 +7,7 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // An Index says where things lie in a saved run. The run itself holds only
@@ -61,8 +62,13 @@ func (x *Index) Locate(s Selection) (from, to int64) {
 	return from, x.Size
 }
 
-// saveBufferBytes gathers the many small blocks of a run with many partitions into one write.
-const saveBufferBytes = 64 << 10
+// A saveBuffer is kept from one Save to the next, since a job may have a million small ones.
+type saveBuffer struct {
+	block [writeBytes]byte
+	out   *bufio.Writer // gathers the many small blocks of a run with many partitions into one write
+}
+
+var saveBuffers = sync.Pool{New: func() any { return &saveBuffer{out: bufio.NewWriterSize(nil, writeBytes/4)} }}
 
 // Save writes all the records as one run. With ranges above zero it sets marks,
 // by which a Sampler can divide the keys among that many readers.
@@ -73,8 +79,12 @@ func (m Merge) Save(ctx context.Context, out io.Writer, ranges int) (Index, erro
 	if err := m.reduceFanIn(ctx, &spill); err != nil {
 		return x, err
 	}
-	blocks := &blockWriter{out: bufio.NewWriterSize(out, int(min(saveBufferBytes, m.Bytes())))}
-	w := &runWriter{run: &run{nextMark: math.MaxInt64}, order: m.order, out: blocks, block: make([]byte, 0, min(writeBytes, m.Bytes()))}
+	buffers := saveBuffers.Get().(*saveBuffer)
+	defer saveBuffers.Put(buffers)
+	defer buffers.out.Reset(nil)
+	buffers.out.Reset(out)
+	blocks := &blockWriter{out: buffers.out}
+	w := &runWriter{run: &run{nextMark: math.MaxInt64}, order: m.order, out: blocks, block: buffers.block[:0]}
 	marks := int(min(m.records, int64(marksFor(ranges))))
 	step := float64(m.records) / float64(marks)
 	var passed int64

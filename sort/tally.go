@@ -224,7 +224,10 @@ func (t *tally) flush(sink record.Sink) error {
 	if t.distinct == 0 {
 		return nil
 	}
-	b := record.Batch{}
+	c := chunks.Get().(*chunk)
+	defer chunks.Put(c)
+	b := &c.Batch
+	b.Reset()
 	bytes := t.memory[4*cap(t.slots):]
 	for place := 1; place < t.used; {
 		word, text := t.arena[place], bytes[8*(place+1):]

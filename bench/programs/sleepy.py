@@ -1,4 +1,4 @@
-#!/usr/bin/env python3
+#!/usr/bin/env -S python3 -S
 """Pass each line on after 32 ms, like a call to a slow service. It takes no core, so any number can run."""
 import sys
 import time

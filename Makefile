@@ -37,11 +37,12 @@ integration:
 	set -e; for script in scripts/install-*.sh; do $$script; done
 	go test $(FLAGS) -p 1 -count 1 -timeout 60m -run '^($(INTEGRATION_TESTS))$$' $(TESTFLAGS) $(sort $(dir $(INTEGRATION_FILES)))
 
-# Go fuzzes one target at a time. FUZZTIME is for each.
+# Go fuzzes one target at a time. FUZZTIME is for each, and a failure does not keep the others from running.
 FUZZTIME ?= 10s
 fuzz:
-	set -e; grep -rHo --include='*_test.go' '^func Fuzz[[:alnum:]_]*' . | while IFS=': ' read -r file _ target; do \
-		echo "$$file $$target"; go test $(FLAGS) -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZTIME) "$${file%/*}"; done
+	grep -rHo --include='*_test.go' '^func Fuzz[[:alnum:]_]*' . | { status=0; while IFS=': ' read -r file _ target; do \
+		echo "$$file $$target"; go test $(FLAGS) -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZTIME) "$${file%/*}" || status=1; \
+		done; exit $$status; }
 
 conformance-on-hadoop:
 	scripts/conformance-on-hadoop.sh

@@ -9,10 +9,12 @@ import (
 	"syscall"
 	"testing"
 	"time"
+
+	"gostream/internal/testkit/e2e"
 )
 
 // hold starts gatedJob so that one failure would end it, and no second attempt hides a fault.
-func (l *lab) hold(phase string) *launch {
+func (l *lab) hold(phase string) *e2e.Launch {
 	return l.start(gatedJob,
 		"-output", "out", "-nodes", "3", "-report", "report.json", "-cmdenv", "HOLD="+phase,
 		"-D", "mapreduce."+phase+".maxattempts=1", "-D", "mapreduce."+phase+".speculative=false",
@@ -23,20 +25,20 @@ func isLost(a reportedAttempt) bool { return a.State == "lost" }
 
 func TestSlurmSurvives(t *testing.T) {
 	t.Parallel()
-	faults := map[string]func(*lab, *launch, heldTask){
-		"node down": func(l *lab, job *launch, _ heldTask) {
+	faults := map[string]func(*lab, *e2e.Launch, heldTask){
+		"node down": func(l *lab, job *e2e.Launch, _ heldTask) {
 			l.Run("scontrol", "update", "nodename=n2", "state=down", "reason=test")
-			job.awaitText("Slurm took n2 out of the allocation")
+			job.AwaitText("Slurm took n2 out of the allocation")
 		},
-		"worker killed": func(l *lab, job *launch, h heldTask) {
+		"worker killed": func(l *lab, job *e2e.Launch, h heldTask) {
 			l.check(syscall.Kill(h.worker, syscall.SIGKILL))
-			job.awaitText("n2: lost contact with the node: the worker ended")
+			job.AwaitText("n2: lost contact with the node: the worker ended")
 			l.awaitExit(h.program)
 			l.eventually("a new worker serves n2", func() bool { return l.held().worker != h.worker })
 		},
-		"worker frozen and thawed": func(l *lab, job *launch, h heldTask) {
+		"worker frozen and thawed": func(l *lab, job *e2e.Launch, h heldTask) {
 			l.check(syscall.Kill(h.worker, syscall.SIGSTOP))
-			job.awaitText("n2: lost contact with the node: the worker did not answer")
+			job.AwaitText("n2: lost contact with the node: the worker did not answer")
 			l.mark(fmt.Sprint("zombie", h.worker))
 			l.awaitExit(h.program) // with success, and with a line that must not count
 			l.check(syscall.Kill(h.worker, syscall.SIGCONT))
@@ -53,7 +55,7 @@ func TestSlurmSurvives(t *testing.T) {
 				job := l.hold(phase)
 				fault(l, job, l.held())
 				l.open()
-				job.want(0)
+				job.Want(0)
 				onN2 := l.attempts(func(a reportedAttempt) bool { return isLost(a) && a.Node == "n2" && a.Kind == phase })
 				if all := l.attempts(isLost); onN2 == 0 || all != onN2 {
 					t.Errorf("%d attempts were lost, %d of them on n2 in this phase", all, onN2)
@@ -68,14 +70,14 @@ func TestSlurmSurvives(t *testing.T) {
 
 func TestSlurmLeavesNothingAfter(t *testing.T) {
 	t.Parallel()
-	for name, end := range map[string]func(*lab, *launch){
-		"scancel": func(l *lab, job *launch) {
+	for name, end := range map[string]func(*lab, *e2e.Launch){
+		"scancel": func(l *lab, job *e2e.Launch) {
 			l.Run("scancel", "--name=gostream")
-			job.want(1, "the Slurm allocation has ended: job 1 was cancelled")
+			job.Want(1, "the Slurm allocation has ended: job 1 was cancelled")
 		},
-		"Ctrl-C": func(_ *lab, job *launch) {
-			job.signal(syscall.SIGINT)
-			job.want(130)
+		"Ctrl-C": func(l *lab, job *e2e.Launch) {
+			l.check(job.Signal(syscall.SIGINT))
+			job.Want(130)
 		},
 	} {
 		for _, phase := range []string{"map", "reduce"} {
@@ -105,7 +107,7 @@ func TestSlurmSaysWhyAllocationEnded(t *testing.T) {
 			job := l.hold("map")
 			l.held()
 			l.Run("scontrol", update...)
-			job.want(1, "the Slurm allocation has ended", reason)
+			job.Want(1, "the Slurm allocation has ended", reason)
 			l.wantNoOutput()
 		})
 	}
@@ -115,14 +117,14 @@ func TestSlurmKilledDriverReleasesNodes(t *testing.T) {
 	l := newLab(t)
 	job := l.hold("reduce")
 	h := l.held()
-	job.signal(syscall.SIGKILL)
+	l.check(job.Signal(syscall.SIGKILL))
 	l.awaitEmptyQueue()
 	l.awaitExit(h.worker, h.program)
 	if _, err := os.Stat(h.scratch); err == nil {
 		t.Errorf("the worker left %s", h.scratch)
 	}
 	// The next run finds no output in its way, and clears what is left.
-	l.start(gatedJob, "-output", "out").want(0)
+	l.start(gatedJob, "-output", "out").Want(0)
 	l.wantEmpty(l.work, l.temp)
 }
 
@@ -130,7 +132,7 @@ func TestSlurmReleasesEveryAllocation(t *testing.T) {
 	l := newLab(t)
 	// The release is a race between salloc's command and a signal, so one run would prove little.
 	for range 20 {
-		l.start([]string{"nohup", "gostream", "-input", "in/0", "-output", "out", "-overwrite", "-slurm", "-c1"}).want(0)
+		l.start([]string{"nohup", "gostream", "-input", "in/0", "-output", "out", "-overwrite", "-slurm", "-c1"}).Want(0)
 	}
 	l.awaitEmptyQueue()
 }
@@ -140,28 +142,28 @@ func TestSlurmQueue(t *testing.T) {
 	l.Allocate("--nodes=3", "--exclusive")
 	for signal, code := range map[syscall.Signal]int{syscall.SIGINT: 130, syscall.SIGKILL: -1} {
 		job := l.start(gatedJob, "-output", "out")
-		job.awaitText("waiting in Slurm's queue as job ")
-		job.signal(signal)
-		job.want(code)
+		job.AwaitText("waiting in Slurm's queue as job ")
+		l.check(job.Signal(signal))
+		job.Want(code)
 		l.eventually("the request has left the queue", func() bool { return l.Run("squeue", "-h", "--name=gostream") == "" })
 	}
 	job := l.start(gatedJob, "-output", "out")
-	job.awaitText("waiting in Slurm's queue")
+	job.AwaitText("waiting in Slurm's queue")
 	l.Run("scancel", "1")
-	job.want(0)
+	job.Want(0)
 	l.wantLocalBytes(gatedJob)
 }
 
 func TestSlurmPauseLosesNothing(t *testing.T) {
 	t.Parallel()
 	const pause = 12 * time.Second // longer than a worker may be silent
-	for name, wait := range map[string]func(*lab, *launch){
-		"Ctrl-Z": func(_ *lab, job *launch) {
-			job.signal(syscall.SIGSTOP)
+	for name, wait := range map[string]func(*lab, *e2e.Launch){
+		"Ctrl-Z": func(l *lab, job *e2e.Launch) {
+			l.check(job.Signal(syscall.SIGSTOP))
 			time.Sleep(pause)
-			job.signal(syscall.SIGCONT)
+			l.check(job.Signal(syscall.SIGCONT))
 		},
-		"scontrol suspend": func(l *lab, _ *launch) {
+		"scontrol suspend": func(l *lab, _ *e2e.Launch) {
 			l.Run("scontrol", "suspend", "1")
 			time.Sleep(pause + 2*time.Second) // Slurm takes that long to stop a job
 			l.Run("scontrol", "resume", "1")
@@ -173,7 +175,7 @@ func TestSlurmPauseLosesNothing(t *testing.T) {
 			l.held()
 			wait(l, job)
 			l.open()
-			job.want(0)
+			job.Want(0)
 			if n := l.attempts(isLost); n > 0 {
 				t.Errorf("%d attempts were lost", n)
 			}
@@ -185,18 +187,18 @@ func TestSlurmLongPauseOnlyRepeatsTasks(t *testing.T) {
 	l := newLab(t)
 	job := l.hold("reduce")
 	h := l.held()
-	job.signal(syscall.SIGSTOP)
+	l.check(job.Signal(syscall.SIGSTOP))
 	l.awaitExit(h.worker, h.program) // after a minute
-	job.signal(syscall.SIGCONT)
+	l.check(job.Signal(syscall.SIGCONT))
 	l.open()
-	job.want(0, "the worker heard nothing from the job")
+	job.Want(0, "the worker heard nothing from the job")
 	l.wantLocalBytes(gatedJob)
 }
 
 func TestSlurmGivesUpOnNodeThatKeepsKillingWorkers(t *testing.T) {
 	l := newLab(t)
 	l.write("fatal.sh", "echo >>$MARKS/kills; kill -9 $SLURM_TASK_PID; sleep 5")
-	l.start([]string{"gostream", "-input", "in/0", "-output", "out", "-mapper", "fatal.sh"}).want(1, "no node is left")
+	l.start([]string{"gostream", "-input", "in/0", "-output", "out", "-mapper", "fatal.sh"}).Want(1, "no node is left")
 	if kills, _ := os.ReadFile(l.marks + "/kills"); strings.Count(string(kills), "\n") != 4 {
 		t.Errorf("%d workers ran, want one and three more", len(kills))
 	}
@@ -208,7 +210,7 @@ func TestSlurmStragglerGetsSecondAttempt(t *testing.T) {
 	l := newLab(t)
 	l.write("slow.sh", `cat; case $HOLD$mapreduce_task_attempt_id in *none*) ;; *_m_000003_0) echo late; sleep 600;; esac`)
 	job := []string{"gostream", "-input", "in", "-mapper", "slow.sh"}
-	l.start(job, "-output", "out", "-nodes", "3", "-report", "report.json").want(0)
+	l.start(job, "-output", "out", "-nodes", "3", "-report", "report.json").Want(0)
 	if l.attempts(func(a reportedAttempt) bool { return a.Kind == "map" && a.Task == 3 && a.State == "killed" }) != 1 {
 		t.Error("the slow attempt was not stopped")
 	}

@@ -6,17 +6,16 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
-	"syscall"
 	"testing"
 	"time"
 
 	"github.com/google/go-cmp/cmp"
 
+	"gostream/internal/testkit/e2e"
 	"gostream/internal/testkit/testservers"
 )
 
@@ -89,11 +88,11 @@ func (l *lab) open() { l.mark("open") }
 
 func (l *lab) eventually(what string, holds func() bool) {
 	l.t.Helper()
-	for deadline := time.Now().Add(90 * time.Second); !holds(); time.Sleep(50 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			l.t.Fatalf("waited in vain until %s", what)
-		}
-	}
+	l.waiter().Eventually(what, holds)
+}
+
+func (l *lab) waiter() e2e.Waiter {
+	return e2e.Waiter{T: l.t, Timeout: 90 * time.Second, Poll: 50 * time.Millisecond}
 }
 
 // A heldTask waits at the gate.
@@ -166,7 +165,7 @@ func (l *lab) folder(name string) map[string]string {
 // wantLocalBytes compares the folder "out" with what the job gives on this machine.
 func (l *lab) wantLocalBytes(job []string) {
 	l.t.Helper()
-	l.start(job, "-executor", "local", "-output", "local", "-overwrite", "-cmdenv", "HOLD=none").want(0)
+	l.start(job, "-executor", "local", "-output", "local", "-overwrite", "-cmdenv", "HOLD=none").Want(0)
 	want := l.folder("local")
 	if diff := cmp.Diff(want, l.folder("out")); diff != "" || want["part-00000"] == "" {
 		l.t.Errorf("the output is empty or differs from the local one:\n%.2000s", diff)
@@ -195,63 +194,16 @@ func (l *lab) attempts(match func(reportedAttempt) bool) (n int) {
 	return n
 }
 
-// A launch is a command in the lab, which leads a process group as it would in a shell.
-type launch struct {
-	l      *lab
-	cmd    *exec.Cmd
-	log    string
-	exited chan struct{}
-}
-
-func (l *lab) start(words []string, more ...string) *launch {
-	log, err := os.CreateTemp(l.marks, "log")
-	l.check(err)
-	defer log.Close()
+func (l *lab) start(words []string, more ...string) *e2e.Launch {
 	cmd := l.Command(words[0], slices.Concat(words[1:], more)...)
-	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = l.dir, append(cmd.Env, l.env...), log, log
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
-	l.check(cmd.Start())
-	r := &launch{l, cmd, log.Name(), make(chan struct{})}
-	go func() {
-		_ = cmd.Wait()
-		close(r.exited)
-	}()
+	cmd.Dir, cmd.Env = l.dir, append(cmd.Env, l.env...)
+	r := l.waiter().Start(cmd, l.marks)
 	l.t.Cleanup(func() {
 		_ = cmd.Process.Kill()
-		<-r.exited
+		<-r.Exited
 		if l.t.Failed() {
-			l.t.Logf("%s\n%.6000s", cmd, r.text())
+			l.t.Logf("%s\n%.6000s", cmd, r.Text())
 		}
 	})
 	return r
-}
-
-func (r *launch) text() string {
-	text, _ := os.ReadFile(r.log)
-	return string(text)
-}
-
-func (r *launch) signal(s syscall.Signal) { r.l.check(syscall.Kill(-r.cmd.Process.Pid, s)) }
-
-func (r *launch) awaitText(text string) {
-	r.l.t.Helper()
-	r.l.eventually("it says "+text, func() bool { return strings.Contains(r.text(), text) })
-}
-
-// want waits for the exit, and checks its code and what was said.
-func (r *launch) want(code int, texts ...string) {
-	r.l.t.Helper()
-	select {
-	case <-r.exited:
-	case <-time.After(90 * time.Second):
-		r.l.t.Fatal("the command does not end")
-	}
-	if got := r.cmd.ProcessState.ExitCode(); got != code {
-		r.l.t.Fatalf("exit code %d, want %d", got, code)
-	}
-	for _, text := range texts {
-		if !strings.Contains(r.text(), text) {
-			r.l.t.Errorf("it does not say %q", text)
-		}
-	}
 }

@@ -47,14 +47,14 @@ func TestSlurmAllocations(t *testing.T) {
 		{before: []string{"salloc", "-N3", "--ntasks-per-node=2", "--mem-per-cpu=500"}, want: "nodes=3, slots=6"},
 		{before: []string{"salloc", "-N3", "--exclusive", "srun", "-N1", "-n1", "-c1", "--label", "--unbuffered"}, want: "nodes=3, slots=6"},
 	} {
-		l.start(slices.Concat(c.before, gatedJob, c.after), "-output", "out", "-overwrite").want(0, c.want)
+		l.start(slices.Concat(c.before, gatedJob, c.after), "-output", "out", "-overwrite").Want(0, c.want)
 		l.wantLocalBytes(gatedJob)
 		l.awaitEmptyQueue()
 		l.wantEmpty(l.work, l.temp)
 	}
 
 	l.check(os.RemoveAll(filepath.Join(l.dir, "out")))
-	l.start([]string{"sbatch", "-N3", "-c2", "--no-kill", "-o", "batch.log", "--wrap", shellescape.QuoteCommand(gatedJob) + " -output out"}).want(0)
+	l.start([]string{"sbatch", "-N3", "-c2", "--no-kill", "-o", "batch.log", "--wrap", shellescape.QuoteCommand(gatedJob) + " -output out"}).Want(0)
 	l.awaitEmptyQueue()
 	if log := l.read("batch.log"); !strings.Contains(log, "nodes=3, slots=6") {
 		t.Errorf("the batch job says:\n%s", log)
@@ -65,12 +65,12 @@ func TestSlurmAllocations(t *testing.T) {
 func TestSlurmRefusals(t *testing.T) {
 	l := newLab(t)
 	job := append(slices.Clone(gatedJob), "-output", "out")
-	l.start(job, "-slurm", "-p nowhere").want(1, "Slurm granted no allocation", "invalid partition")
-	l.start(job, "-slurm", "--no-such-option").want(1, "Slurm granted no allocation", "no-such-option")
-	l.start([]string{"env", "SLURM_JOB_ID=999"}, job...).want(1, "job 999 is unknown to Slurm")
+	l.start(job, "-slurm", "-p nowhere").Want(1, "Slurm granted no allocation", "invalid partition")
+	l.start(job, "-slurm", "--no-such-option").Want(1, "Slurm granted no allocation", "no-such-option")
+	l.start([]string{"env", "SLURM_JOB_ID=999"}, job...).Want(1, "job 999 is unknown to Slurm")
 	// A disk that only the login node has.
 	l.start([]string{"unshare", "--mount", "sh", "-c", `mount -t tmpfs none "$GOSTREAM_WORKDIR" && exec "$@"`, "sh"}, append(job, "-slurm", "-w n2")...).
-		want(1, "node n2: cannot run gostream from the work folder", "-workdir")
+		Want(1, "node n2: cannot run gostream from the work folder", "-workdir")
 	l.wantNoOutput()
 	l.awaitEmptyQueue()
 }
@@ -83,7 +83,7 @@ func TestSlurmCallsDoNotGrowWithTasks(t *testing.T) {
 		l.write("lines", strings.Repeat("x\n", tasks))
 		l.Run("sdiag", "--reset")
 		l.start([]string{"gostream", "-input", "lines", "-output", "out", "-overwrite", "-mapper", "cat", "-inputformat", "org.apache.hadoop.mapred.lib.NLineInputFormat",
-			"-report", "report.json"}).want(0)
+			"-report", "report.json"}).Want(0)
 		if got := l.attempts(func(a reportedAttempt) bool { return a.Kind == "map" && a.State == "succeeded" }); got != tasks {
 			t.Fatalf("%d maps ran, want %d", got, tasks)
 		}
@@ -103,7 +103,7 @@ func TestSlurmFailureNamesNode(t *testing.T) {
 	l := newLab(t)
 	l.write("bad.sh", `echo "trouble at $SLURMD_NODENAME" >&2; exit 3`)
 	l.start([]string{"gostream", "-input", "in/0", "-output", "out", "-mapper", "bad.sh", "-slurm", "-w n2", "-report", "report.json"}).
-		want(1, "map task 0 on n2", "trouble at n2", "subprocess failed with code 3")
+		Want(1, "map task 0 on n2", "trouble at n2", "subprocess failed with code 3")
 	if n := l.attempts(func(a reportedAttempt) bool { return a.State == "failed" && a.Node == "n2" }); n != 4 {
 		t.Errorf("%d attempts failed, want 4", n)
 	}
@@ -116,7 +116,7 @@ func TestSlurmTaskEnvironment(t *testing.T) {
 	l.write("look.sh", `echo reporter:counter:test,looks,1 >&2
 echo "$SLURMD_NODENAME $SLURM_PROCID $API_TOKEN" $(cat /proc/$SLURM_TASK_PID/environ /proc/$SLURM_TASK_PID/cmdline | grep -ac "$API_TOKEN") \
 	$(grep -rlF "$API_TOKEN" "$GOSTREAM_WORKDIR" --exclude=gostream | wc -l) $(stat -c %a "$GOSTREAM_WORKDIR"/.gostream*)`)
-	l.start([]string{"gostream", "-input", "in/0", "-output", "out", "-mapper", "look.sh", "-numReduceTasks", "0", "-slurm", "-w n3"}).want(0, "looks=1")
+	l.start([]string{"gostream", "-input", "in/0", "-output", "out", "-mapper", "look.sh", "-numReduceTasks", "0", "-slurm", "-w n3"}).Want(0, "looks=1")
 	if got, want := l.read("out/part-00000"), "n3 0 hush-hush 0 0 700\t\n"; got != want {
 		t.Errorf("the task saw %q, want %q", got, want)
 	}
@@ -126,8 +126,8 @@ func TestSlurmPassesAllStderr(t *testing.T) {
 	l := newLab(t)
 	l.write("loud.sh", `seq -f "line %g of many" 100000 >&2`)
 	job := l.start([]string{"gostream", "-input", "in/[0-3]", "-output", "out", "-mapper", "loud.sh", "-nodes", "2", "-D", "mapreduce.map.speculative=false"})
-	job.want(0)
-	if got := strings.Count(job.text(), " of many\n"); got != 400000 {
+	job.Want(0)
+	if got := strings.Count(job.Text(), " of many\n"); got != 400000 {
 		t.Errorf("%d lines arrived", got)
 	}
 }
@@ -141,11 +141,11 @@ func TestSlurmJobFeatures(t *testing.T) {
 		{"-combiner", "sort", "-memory", "64M"},
 	} {
 		job := slices.Concat(gatedJob, more)
-		l.start(job, "-output", "out", "-overwrite").want(0)
+		l.start(job, "-output", "out", "-overwrite").Want(0)
 		l.wantLocalBytes(job)
 	}
 
-	l.start([]string{"sh", "-c", "cat in/* | gostream -input - -output - -mapper cat -reducer cat -quiet | cksum >got; cat in/* | LC_ALL=C sort | sed 's/$/\t/' | cksum >want"}).want(0)
+	l.start([]string{"sh", "-c", "cat in/* | gostream -input - -output - -mapper cat -reducer cat -quiet | cksum >got; cat in/* | LC_ALL=C sort | sed 's/$/\t/' | cksum >want"}).Want(0)
 	if got, want := l.read("got"), l.read("want"); got != want {
 		t.Errorf("through pipes the sum is %s, want %s", got, want)
 	}
@@ -160,18 +160,18 @@ func TestSlurmJobFeatures(t *testing.T) {
 			done
 			cmp slurm.gz local.gz
 			diff -r slurm.folders local.folders
-		done`}).want(0)
+		done`}).Want(0)
 }
 
 func TestSlurmWorkersReachRemoteStore(t *testing.T) {
 	l := newLab(t)
 	s3 := testservers.S3(t)
 	l.env = append(l.env, s3.Env...)
-	l.start([]string{"gostream", "fs", "-put", "in", s3.URL + "/in"}).want(0)
+	l.start([]string{"gostream", "fs", "-put", "in", s3.URL + "/in"}).Want(0)
 	job := slices.Clone(gatedJob)
 	job[slices.Index(job, "in")] = s3.URL + "/in"
-	l.start(job, "-output", s3.URL+"/out", "-nodes", "3").want(0)
-	l.start([]string{"gostream", "fs", "-get", s3.URL + "/out", "out"}).want(0)
+	l.start(job, "-output", s3.URL+"/out", "-nodes", "3").Want(0)
+	l.start([]string{"gostream", "fs", "-get", s3.URL + "/out", "out"}).Want(0)
 	l.wantLocalBytes(gatedJob)
 }
 
@@ -179,7 +179,7 @@ func TestSlurmCheckpoint(t *testing.T) {
 	l := newLab(t)
 	for run, want := range []int{0, 11} {
 		l.write("in/0", fmt.Sprintln("changed", run))
-		l.start(gatedJob, "-output", "out", "-overwrite", "-nodes", "3", "-checkpoint", "kept", "-cmdenv", "HOLD=none", "-report", "report.json").want(0)
+		l.start(gatedJob, "-output", "out", "-overwrite", "-nodes", "3", "-checkpoint", "kept", "-cmdenv", "HOLD=none", "-report", "report.json").Want(0)
 		if got := l.attempts(func(a reportedAttempt) bool { return a.Kind == "map" && a.Reused }); got != want {
 			t.Errorf("run %d reused %d maps, want %d", run, got, want)
 		}
@@ -207,7 +207,7 @@ func TestSlurmWorkersSeeTheirGPUs(t *testing.T) {
 			slices.Concat(job, []string{"-slurm", options}),
 			slices.Concat([]string{"salloc"}, strings.Fields(options), job),
 		} {
-			l.start(command).want(0, "nodes=2")
+			l.start(command).Want(0, "nodes=2")
 			if got := strings.Join(strings.Fields(l.read("out/part-00000")), " "); got != want {
 				t.Errorf("%q: the tasks saw %q, want %q", command, got, want)
 			}
@@ -226,7 +226,7 @@ mkdir "$MARKS/%s" 2>/dev/null || exec %s "$@"
 echo 'slurm_load_jobs error: Socket timed out on send/recv operation' >&2; exit 1`, name, real))
 	}
 	l.env = append(l.env, "PATH="+l.dir+"/flaky:"+os.Getenv("PATH"))
-	l.start(gatedJob, "-output", "out").want(0, "asking Slurm again in 2s", "Socket timed out")
+	l.start(gatedJob, "-output", "out").Want(0, "asking Slurm again in 2s", "Socket timed out")
 	l.wantLocalBytes(gatedJob)
 }
 
@@ -240,12 +240,12 @@ func TestSlurmWorkDirInRemoteStore(t *testing.T) {
 			l.env = slices.Concat(l.env, server.Env, []string{"GOSTREAM_WORKDIR=" + server.URL + "/tmp", "HOLD=none"})
 			job := slices.Concat(gatedJob, []string{"-then", "-mapper", "awk '{print $1}'", "-reducer", "uniq -c"})
 			for _, says := range []string{"reused 0 of 12", "reused 12 of 12"} {
-				l.start(job, "-output", "out", "-overwrite", "-nodes", "2", "-checkpoint", "kept").want(0, says)
+				l.start(job, "-output", "out", "-overwrite", "-nodes", "2", "-checkpoint", "kept").Want(0, says)
 			}
 			l.wantLocalBytes(job)
-			l.start([]string{"sh", "-c", "cat in/* | gostream -input - -output - -mapper cat -reducer 'wc -l'"}).want(0, "36000\n")
-			l.start([]string{"sh", "-c", `gostream -input in -output keyed -folders 'k={1}' -mapper "sed 's/^/a\t/'" && wc -l keyed/k=a/*`}).want(0, "36000 keyed/k=a/part-00000")
-			l.start([]string{"sh", "-c", "! gostream fs -ls -R " + server.URL + "/ | grep ^-"}).want(0)
+			l.start([]string{"sh", "-c", "cat in/* | gostream -input - -output - -mapper cat -reducer 'wc -l'"}).Want(0, "36000\n")
+			l.start([]string{"sh", "-c", `gostream -input in -output keyed -folders 'k={1}' -mapper "sed 's/^/a\t/'" && wc -l keyed/k=a/*`}).Want(0, "36000 keyed/k=a/part-00000")
+			l.start([]string{"sh", "-c", "! gostream fs -ls -R " + server.URL + "/ | grep ^-"}).Want(0)
 			l.awaitEmptyQueue()
 			l.wantEmpty(l.temp)
 		})

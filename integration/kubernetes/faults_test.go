@@ -6,10 +6,12 @@ import (
 	"os"
 	"strings"
 	"syscall"
+
+	"gostream/internal/testkit/e2e"
 )
 
 // hold starts wordCount in one pod, and returns once a task of the phase waits there.
-func (l *lab) hold(phase, options string) (job *launch, pod string) {
+func (l *lab) hold(phase, options string) (job *e2e.Launch, pod string) {
 	job = l.start("HOLD=" + phase + " exec " + wordCount + " -output $B/out -report report.json -slots 1 " + options)
 	host := l.awaitPods(1)[0] // the name of the Job and the pod's index
 	for pod := range strings.FieldsSeq(l.admin("", "get", "pods", "-o", "jsonpath={.items[*].metadata.name}")) {
@@ -27,9 +29,9 @@ func survive(phase, options, text string, fault func(l *lab, pod string)) func(*
 		l.Write("small.yaml", smallPod)
 		job, pod := l.hold(phase, options)
 		fault(l, pod)
-		job.awaitText(text)
+		job.AwaitText(text)
 		l.open()
-		job.want(0)
+		job.Want(0)
 		if got := l.attempts(); got["lost"] == 0 || got["failed"] > 0 {
 			l.t.Errorf("attempts: %v", got)
 		}
@@ -81,20 +83,20 @@ var ends = map[string]func(*lab){
 	},
 	"Ctrl-C": func(l *lab) {
 		job, _ := l.hold("reduce", "")
-		job.signal(syscall.SIGINT)
-		job.want(130)
+		_ = job.Signal(syscall.SIGINT)
+		job.Want(130)
 		l.wantNoOutput()
 	},
 	"Job deleted": func(l *lab) {
 		job, _ := l.hold("map", "")
 		l.admin("", "delete", "jobs", "--all", "--wait=false")
-		job.want(1, "Kubernetes Job gostream-", "was deleted")
+		job.Want(1, "Kubernetes Job gostream-", "was deleted")
 		l.wantNoOutput()
 	},
 	"driver killed": func(l *lab) {
 		job, _ := l.hold("reduce", "")
-		job.signal(syscall.SIGKILL)
-		job.want(-1)
+		_ = job.Signal(syscall.SIGKILL)
+		job.Want(-1)
 		l.awaitNoPods()
 		l.run(0, "gostream fs -ls -R $B/tmp | grep maps/")
 		l.run(0, wordCount+" -output $B/out -overwrite")
@@ -109,7 +111,7 @@ var ends = map[string]func(*lab){
 				_ = syscall.Kill(pid, signal)
 			}
 		}
-		job.want(-1)
+		job.Want(-1)
 		name, deadline, _ := strings.Cut(l.admin("", "get", "jobs", "-o", "jsonpath={.items[0].metadata.name} {.items[0].spec.activeDeadlineSeconds}"), " ")
 		if len(deadline) != 3 {
 			l.t.Errorf("the Job's deadline is %q s", deadline)
@@ -126,7 +128,7 @@ var ends = map[string]func(*lab){
 			return l.admin("", "get", "jobs", "-o", "jsonpath={.items[*].spec.activeDeadlineSeconds}") > "600"
 		})
 		l.open()
-		job.want(0)
+		job.Want(0)
 		l.wantLocalBytes(wordCount)
 	},
 }
@@ -150,11 +152,11 @@ var obstacles = map[string]func(*lab){
 	"quota allows one pod of three": func(l *lab) {
 		l.admin("", "create", "quota", "few", "--hard=pods=1")
 		job, _ := l.hold("map", "-nodes 3")
-		job.awaitText("exceeded quota")
+		job.AwaitText("exceeded quota")
 		l.admin("", "delete", "quota", "few")
 		l.awaitPods(2) // which join while the first is held
 		l.open()
-		job.want(0)
+		job.Want(0)
 		l.wantLocalBytes(wordCount)
 	},
 	"refusals before any pod": func(l *lab) {

@@ -53,7 +53,7 @@ echo "$PLACE $WORD $(id -u) home=$SOME_HOME"`)
 		l.env = append(l.env, "API_TOKEN=hush-hush")
 		l.env = append(l.env, "AWS_ACCESS_KEY_ID=", "AWS_SECRET_ACCESS_KEY=", "AWS_PROFILE=job", "AWS_CONFIG_FILE="+l.Path("aws/config"))
 		job, pod := l.hold("reduce", "")
-		seen := l.admin("", "get", "jobs,pods,events", "-o", "yaml") + l.admin("", "logs", pod) + job.text() +
+		seen := l.admin("", "get", "jobs,pods,events", "-o", "yaml") + l.admin("", "logs", pod) + job.Text() +
 			l.admin("", "exec", pod, "--", "sh", "-c", "cat /proc/[0-9]*/cmdline /proc/1/environ; find /gostream -type f ! -name gostream | xargs cat")
 		for _, pid := range l.clients() {
 			line, _ := os.ReadFile(fmt.Sprint("/proc/", pid, "/cmdline"))
@@ -71,7 +71,7 @@ echo "$PLACE $WORD $(id -u) home=$SOME_HOME"`)
 			l.t.Errorf("the pod listens: %s", sockets)
 		}
 		l.open()
-		job.want(0)
+		job.Want(0)
 	},
 	"shipped, named and left files": func(l *lab) {
 		l.Write("lib/shipped.txt", "shipped")

@@ -137,11 +137,11 @@ func (l *lab) admin(stdin string, args ...string) string {
 
 func (l *lab) eventually(what string, holds func() bool) {
 	l.t.Helper()
-	for deadline := time.Now().Add(patience); !holds(); time.Sleep(500 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			l.t.Fatalf("waited in vain until %s", what)
-		}
-	}
+	l.waiter().Eventually(what, holds)
+}
+
+func (l *lab) waiter() e2e.Waiter {
+	return e2e.Waiter{T: l.t, Timeout: patience, Poll: 500 * time.Millisecond}
 }
 
 // patience is far more than anything takes, even on a busy machine.
@@ -217,34 +217,18 @@ func (l *lab) attempts() map[string]int {
 	return counts
 }
 
-// A launch is a script in the lab, which leads a process group as it would in a shell.
-type launch struct {
-	l      *lab
-	cmd    *exec.Cmd
-	log    string
-	exited chan struct{}
-}
-
-func (l *lab) start(script string) *launch {
-	log, err := os.CreateTemp(l.t.TempDir(), "log")
-	l.check(err)
-	defer log.Close()
+func (l *lab) start(script string) *e2e.Launch {
 	cmd := l.Shell(script)
-	cmd.Env, cmd.Stdout, cmd.Stderr, cmd.SysProcAttr = append(cmd.Env, l.env...), log, log, &syscall.SysProcAttr{Setpgid: true}
-	l.check(cmd.Start())
-	r := &launch{l, cmd, log.Name(), make(chan struct{})}
-	go func() {
-		_ = cmd.Wait()
-		close(r.exited)
-	}()
+	cmd.Env = append(cmd.Env, l.env...)
+	r := l.waiter().Start(cmd, l.t.TempDir())
 	l.t.Cleanup(func() {
 		select {
-		case <-r.exited:
+		case <-r.Exited:
 		default:
-			r.signal(syscall.SIGKILL)
+			_ = r.Signal(syscall.SIGKILL)
 		}
 		if l.t.Failed() {
-			l.t.Logf("%s\n%.4000s", script, r.text())
+			l.t.Logf("%s\n%.4000s", script, r.Text())
 		}
 	})
 	return r
@@ -252,35 +236,5 @@ func (l *lab) start(script string) *launch {
 
 func (l *lab) run(code int, script string, texts ...string) {
 	l.t.Helper()
-	l.start(script).want(code, texts...)
-}
-
-func (r *launch) text() string {
-	text, _ := os.ReadFile(r.log)
-	return string(text)
-}
-
-func (r *launch) signal(s syscall.Signal) { _ = syscall.Kill(-r.cmd.Process.Pid, s) }
-
-func (r *launch) awaitText(text string) {
-	r.l.t.Helper()
-	r.l.eventually("it says "+text, func() bool { return strings.Contains(r.text(), text) })
-}
-
-// want waits for the exit, and checks its code and what was said.
-func (r *launch) want(code int, texts ...string) {
-	r.l.t.Helper()
-	select {
-	case <-r.exited:
-	case <-time.After(patience):
-		r.l.t.Fatal("the command does not end")
-	}
-	if got := r.cmd.ProcessState.ExitCode(); got != code {
-		r.l.t.Fatalf("exit code %d, want %d", got, code)
-	}
-	for _, text := range texts {
-		if !strings.Contains(r.text(), text) {
-			r.l.t.Errorf("it does not say %q", text)
-		}
-	}
+	l.start(script).Want(code, texts...)
 }

@@ -32,7 +32,8 @@ var (
 	assignment = lazy(`^[a-z_]+=[A-Za-z_][\w.]*[(\[]`)
 	// The groups are a name before =, an option before spaces, and the value.
 	inText = lazy(`(?i)(?:(-*\b(?:` + namePattern + `))=|(--(?:` + namePattern + `)) +|\bBearer +)("[^"]*"|'[^']*'|[^\s&'"]+)`)
-	inURL  = lazy(`(://[^/\s:@]+:)[^\s@]+@`)
+	// The group is the password, which ends at the last @ before the path.
+	inURL = lazy(`://[^/\s:@]*:([^\s@]+(?:@[^\s@/]*)*)@`)
 )
 
 // IsName reports whether a variable or property of this name is likely to hold a secret.
@@ -53,18 +54,16 @@ func NewMasker(texts ...string) Masker { return Masker{}.With(texts...) }
 func (m Masker) With(texts ...string) Masker {
 	m.values = slices.Clone(m.values)
 	for _, text := range texts {
-		name, value, _ := strings.Cut(text, "=")
-		if isSecret(name, value) {
+		if name, value, _ := strings.Cut(text, "="); isSecret(name, value) {
 			m.values = append(m.values, value)
-		} else if strings.Contains(name, " ") {
+		}
+		if strings.Contains(text, " ") { // a command may start with NAME=value, or be a value
 			for _, at := range find(text) {
 				m.values = append(m.values, strings.Trim(text[at[0]:at[1]], `"'`))
 			}
 		}
 	}
 	m.values = slices.DeleteFunc(m.values, func(value string) bool { return len(value) < shortestValue })
-	// Longest first, or one secret inside another would leave the rest showing.
-	slices.SortFunc(m.values, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
 	return m
 }
 
@@ -87,17 +86,27 @@ func find(text string) (places [][2]int) {
 // Mask returns text with asterisks for known values, for NAME=value and
 // --name value where the name looks secret, and for passwords in URLs.
 func (m Masker) Mask(text string) string {
-	for _, value := range m.values {
-		text = strings.ReplaceAll(text, value, Hidden)
+	// All are found before any is hidden, since one secret may overlap another, or the name that gives it away.
+	places := find(text)
+	for _, at := range inURL().FindAllStringSubmatchIndex(text, -1) {
+		places = append(places, [2]int{at[2], at[3]})
 	}
+	for _, value := range m.values {
+		for end := 0; strings.Contains(text[end:], value); {
+			end += strings.Index(text[end:], value) + len(value)
+			places = append(places, [2]int{end - len(value), end})
+		}
+	}
+	slices.SortFunc(places, func(a, b [2]int) int { return cmp.Compare(a[0], b[0]) })
 	var masked strings.Builder
 	copied := 0
-	for _, at := range find(text) {
-		masked.WriteString(text[copied:at[0]] + Hidden)
-		copied = at[1]
+	for _, at := range places {
+		if at[0] >= copied {
+			masked.WriteString(text[copied:at[0]] + Hidden)
+		}
+		copied = max(copied, at[1])
 	}
-	masked.WriteString(text[copied:])
-	return inURL().ReplaceAllString(masked.String(), "${1}"+Hidden+"@")
+	return masked.String() + text[copied:]
 }
 
 // Words masks the words of a command, where a value is whole whatever it holds.

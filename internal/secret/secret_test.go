@@ -30,6 +30,8 @@ func TestMask(t *testing.T) {
 		"connect(password='p q', port=1)": "connect(password=****, port=1)",
 		"https://h/c?sv=1&sig=a%2Bb&se=2": "https://h/c?sv=1&sig=****&se=2",
 		"s3a://id:se/cret@bucket/k":       "s3a://id:****@bucket/k",
+		"redis://:s3cret@cache:6379/0":    "redis://:****@cache:6379/0",
+		"mysql://u:p@ss@db/a@b":           "mysql://u:****@db/a@b",
 		"Authorization: Bearer eyJhbGciO": "Authorization: Bearer ****",
 	} {
 		if got := m.Mask(text); got != want {
@@ -42,6 +44,25 @@ func TestMask(t *testing.T) {
 	} {
 		if got := m.Mask(text); got != text {
 			t.Errorf("Mask(%q) = %q", text, got)
+		}
+	}
+}
+
+func TestSecretsOfACommandAreKnownAlone(t *testing.T) {
+	for _, command := range []string{
+		"LC_ALL=C m.py --password hunter2", "API_TOKEN=hunter2 m.py", "-mapper=m.py --token=hunter2", "JAVA_OPTS=-Xmx1g -Ddb.password=hunter2",
+	} {
+		if got := NewMasker(command).Mask("denied: hunter2"); got != "denied: ****" {
+			t.Errorf("after %q: got %q", command, got)
+		}
+	}
+}
+
+func TestOneSecretNeverUncoversAnother(t *testing.T) {
+	m := NewMasker("PGPASSWORD=secret", "A_TOKEN=abcdef", "B_TOKEN=defghi")
+	for text, want := range map[string]string{"m.py --secret hunter2": "m.py --**** ****", "abcdefghi": "****"} {
+		if got := m.Mask(text); got != want {
+			t.Errorf("Mask(%q) = %q, want %q", text, got, want)
 		}
 	}
 }

@@ -73,7 +73,7 @@ func regexFinder(pattern string, group int) (finder, error) {
 }
 
 // compileJava uses regexp2, which backtracks as Java does and so has its
-// look-arounds and back references. In RE2 mode \d, \s and \w are ASCII too.
+// look-arounds and back references. In RE2 mode \d and \w are ASCII too.
 func compileJava(pattern string) (*regexp2.Regexp, error) {
 	translated, err := translate(pattern)
 	if err != nil {

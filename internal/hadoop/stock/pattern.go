@@ -12,9 +12,15 @@ import (
 // and classToken inside one.
 const (
 	escapeToken = `\\Q.*?(?:\\E|$)|\\[pPx]\{[^}]*\}|\\k<\w+>|\\u....|\\x..|\\[pPc].|\\0[0-7]{1,3}|\\.`
-	javaToken   = `(?s)^(?:` + escapeToken + `|\(\?<[A-Za-z]\w*>|\(\??|\[\^?\]?|(?:[*+?]|\{\d+(?:,\d*)?\})[+?]?|.)`
+	javaToken   = `(?s)^(?:` + escapeToken + `|\(\?<[A-Za-z]\w*>|\(\?[A-Za-z-]+[:)]|\(\??|\[\^?\]?|(?:[*+?]|\{\d+(?:,\d*)?\})[+?]?|.)`
 	classToken  = `(?s)^(?:` + escapeToken + `|&&|.)`
 )
+
+// A group is one that translate has opened.
+type group struct {
+	start  int  // in the translation
+	dotAll bool // the flag s as it was before, which the group's end restores
+}
 
 // translate rewrites the parts of a Java pattern that regexp2 spells otherwise,
 // and refuses those that it would silently misread.
@@ -22,10 +28,11 @@ func translate(pattern string) (string, error) {
 	outside, inside := regexp.MustCompile(javaToken), regexp.MustCompile(classToken)
 	var (
 		out     []byte
-		atom    int      // where in out the last thing that can be repeated starts
-		open    []int    // where the unclosed groups start
+		atom    int // where in out the last thing that can be repeated starts
+		open    []group
 		names   []string // of the capturing groups so far; regexp2 would number named ones last
 		inClass bool
+		dotAll  bool
 	)
 	for pattern != "" {
 		next := outside
@@ -54,12 +61,19 @@ func translate(pattern string) (string, error) {
 			inClass = token != "]"
 		case token[0] == '[':
 			inClass = true
-		case token == "(?":
-			open = append(open, atom)
+		case token == "." && !dotAll:
+			token = `[^\n\r\x85\u2028\u2029]` // Java's line terminators; regexp2 knows only the first
+		case strings.HasPrefix(token, "(?") && !strings.HasSuffix(token, ">"):
+			if !strings.HasSuffix(token, ")") {
+				open = append(open, group{atom, dotAll})
+			}
+			on, off, _ := strings.Cut(token, "-")
+			dotAll = (dotAll || strings.Contains(on, "s")) && !strings.Contains(off, "s")
 		case token[0] == '(':
-			open, names, token = append(open, atom), append(names, strings.Trim(token, "(?<>")), "("
+			open, names, token = append(open, group{atom, dotAll}), append(names, strings.Trim(token, "(?<>")), "("
 		case token == ")" && len(open) > 0:
-			atom, open = open[len(open)-1], open[:len(open)-1]
+			closed := open[len(open)-1]
+			atom, dotAll, open = closed.start, closed.dotAll, open[:len(open)-1]
 		}
 		out = append(out, token...)
 	}
@@ -82,6 +96,10 @@ func translateEscape(token string, inClass bool) string {
 		return `(?:\r\n|[` + vertical + `])`
 	case token == `\v`:
 		class = vertical
+	case token == `\s`: // regexp2's lacks the vertical tab
+		class = "[:space:]"
+	case token == `\S`:
+		class = "[:^space:]"
 	case token == `\h`:
 		class = `\t\u180e\p{Zs}`
 	case !strings.HasPrefix(strings.ToLower(token), `\p{`):

@@ -96,6 +96,17 @@ func TestJavaPatterns(t *testing.T) {
 		{`a*+a|(?:bc)++d|[x+]{1,2}+x`, 0, "aaa bcbcd xx x+x", "bcbcd x+x"},
 		{`\p{Alpha}+[\p{Digit}\p{Punct}]\P{Lower}`, 0, "éab!C", "ab!C"},
 		{`\p{IsGreek}\p{Lu}\pL\h`, 0, "αÉe\t", "αÉe\t"},
+		{`\S+`, 0, "a\vb", "a b"},
+		{`[^\s]+|x[\S]`, 0, "a\vb", "a b"},
+		{`a[^\S\t]b|c[\s-]d|e[\s-_]f`, 0, "a\tb a\vb c-d e-f e_f eAf", "a\vb c-d e-f e_f"},
+		{`(?i)\S\s?`, 0, "Ké\v", "K é\v"},
+		{`.+`, 0, "a\u2028b\u0085c\rd", "a b c d"},
+		{`[.]|\.|\Q.\E`, 0, "a.", "."},
+		{`(?s).+`, 0, "a\u2028b", "a\u2028b"},
+		{`(?s:a.)b.?`, 0, "a\rb\r", "a\rb"},
+		{`(a(?is).)b.?`, 0, "a\rb\r", "a\rb"},
+		{`(?s)a.(?-s:b.?).`, 0, "a\rb\rc", "a\rb\r"},
+		{`(?i:ab)++c`, 0, "aBAbc", "aBAbc"},
 		{`(?i)[]a]+?`, 0, "A]", "A ]"},
 	} {
 		got, err := run(RegexMapper, AsMapper, Settings{Regex: c.pattern, RegexGroup: c.group}, lines, 1, long(0), c.line)

@@ -135,7 +135,7 @@ func (s *Stores) listForGlob(ctx context.Context, dir Path) ([]Info, error) {
 // lookUp returns the file at p, or none.
 func (s *Stores) lookUp(ctx context.Context, p Path) ([]Info, error) {
 	file, err := s.Stat(ctx, p)
-	if err != nil && (p.IsLocal() || p.isEmbedded()) {
+	if err != nil && p.OnDisk() {
 		if link, _ := s.Lstat(ctx, p); link.Mode&fs.ModeSymlink != 0 {
 			file, err = link, nil
 		}

@@ -56,6 +56,9 @@ func (p Path) Contains(other Path) bool {
 	return p.root() == other.root() && (p == other || p.IsRoot() || strings.HasPrefix(other.Name, p.Name+"/"))
 }
 
+// OnDisk reports whether p is local or embedded. Only such paths can be links.
+func (p Path) OnDisk() bool { return p.IsLocal() || p.isEmbedded() }
+
 func (p Path) isEmbedded() bool { return p.Scheme == "hdfs" && p.Host == "" }
 
 func (p Path) root() Path { return Path{p.Scheme, p.Host, "/"} }

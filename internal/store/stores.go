@@ -108,7 +108,7 @@ func (s *Stores) setUp(root Path) (Store, error) {
 
 // ask runs an operation on p's store, and names p in its error.
 func ask[T any](s *Stores, op string, p Path, f func(Store) (T, error)) (result T, err error) {
-	if !p.IsLocal() && !p.isEmbedded() && !utf8.ValidString(p.Name) {
+	if !p.OnDisk() && !utf8.ValidString(p.Name) {
 		return result, Fail(op, p, errors.New("names in this store must be valid UTF-8"))
 	}
 	store, err := s.store(p.root())

@@ -32,7 +32,7 @@ func (s *shell) changeOwner(owner, group string, paths []string) {
 	}
 	s.changeEach(paths, "owners", func(it item) error {
 		err := s.stores.Chown(s.ctx, it.Path, owner, group)
-		if err != nil && onDisk(it.Path) && !it.Path.IsLocal() {
+		if err != nil && it.Path.OnDisk() && !it.Path.IsLocal() {
 			// Scripts name a cluster's accounts, but the embedded store is one user's.
 			return errors.ErrUnsupported
 		}
@@ -74,7 +74,7 @@ func (s *shell) setrep(args []string) {
 		return
 	}
 	s.forEach(args[1:], func(it item) error {
-		if it.Path.Scheme == "hdfs" && !onDisk(it.Path) { // the only store with replicas
+		if it.Path.Scheme == "hdfs" && !it.Path.OnDisk() { // the only store with replicas
 			return s.tolerate(it, "replication", errors.ErrUnsupported)
 		}
 		return nil

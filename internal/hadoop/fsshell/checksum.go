@@ -11,7 +11,7 @@ import (
 // They start with "crc" and a control byte; any other file of such a name is the user's.
 func (s *shell) isChecksum(file store.Info) bool {
 	name := file.Path.Base()
-	if !onDisk(file.Path) || !file.Mode.IsRegular() || !strings.HasPrefix(name, ".") || !strings.HasSuffix(name[1:], ".crc") {
+	if !file.Path.OnDisk() || !file.Mode.IsRegular() || !strings.HasPrefix(name, ".") || !strings.HasSuffix(name[1:], ".crc") {
 		return false
 	}
 	var head [4]byte
@@ -25,7 +25,7 @@ func (s *shell) isChecksum(file store.Info) bool {
 func checksumOf(p store.Path) store.Path { return p.Dir().Join("." + p.Base() + ".crc") }
 
 func (s *shell) hasChecksum(p store.Path) bool {
-	if !onDisk(p) {
+	if !p.OnDisk() {
 		return false
 	}
 	file, err := s.stores.Stat(s.ctx, checksumOf(p))

@@ -26,8 +26,25 @@ func (s *shell) newBar(name string, size int64) *progress.Transfer {
 	return progress.NewTransfer(s.stderr, name, size)
 }
 
-// copyTrees copies the files of all trees side by side, under one progress bar.
+// copyTrees copies and publishes the trees. A _SUCCESS file vouches for the others, so it comes last or not at all.
 func (t *transfer) copyTrees(trees []*tree, label string) {
+	var data, markers []*tree
+	for _, tr := range trees {
+		if tr.target.isSuccess() {
+			markers = append(markers, tr)
+		} else {
+			data = append(data, tr)
+		}
+	}
+	t.copyTogether(data, label)
+	t.copyTogether(markers, label)
+}
+
+// copyTogether copies the files of all trees side by side, under one progress bar.
+func (t *transfer) copyTogether(trees []*tree, label string) {
+	if len(trees) == 0 {
+		return
+	}
 	var size int64
 	for _, tr := range trees {
 		tr.err = t.makeDirs(tr)
@@ -39,16 +56,21 @@ func (t *transfer) copyTrees(trees []*tree, label string) {
 	}
 	bar := t.newBar(label, size)
 	t.eachFile(trees, func(tr *tree, e *entry) {
-		if !e.isMarker() {
+		if !e.target.isSuccess() {
 			e.err = t.copyFile(tr, e, bar)
 		}
 	})
-	// A _SUCCESS file vouches for the others, so it comes last or not at all.
-	incomplete := failedDirs(trees)
+	for _, tr := range trees {
+		for _, e := range tr.entries {
+			if e.err != nil {
+				addWithParents(t.incomplete, e.target.Path.Dir())
+			}
+		}
+	}
 	t.eachFile(trees, func(tr *tree, e *entry) {
 		switch {
-		case !e.isMarker():
-		case incomplete[e.target.Path.Dir()]:
+		case !e.target.isSuccess():
+		case t.incomplete[e.target.Path.Dir()]:
 			e.err = t.withheld(e.target)
 		default:
 			e.err = t.copyFile(tr, e, bar)
@@ -60,7 +82,7 @@ func (t *transfer) copyTrees(trees []*tree, label string) {
 	}
 }
 
-func (e *entry) isMarker() bool { return e.target.Path.Base() == "_SUCCESS" }
+func (it item) isSuccess() bool { return it.Path.Base() == "_SUCCESS" }
 
 // withheld says why a marker was not copied, in Hadoop's words if it too would have refused.
 func (t *transfer) withheld(marker item) error {
@@ -70,17 +92,10 @@ func (t *transfer) withheld(marker item) error {
 	return at(marker.name, errIncomplete)
 }
 
-// failedDirs returns the directories that lack a file, at any depth.
-func failedDirs(trees []*tree) map[store.Path]bool {
-	dirs := map[store.Path]bool{}
-	for _, tr := range trees {
-		for _, e := range tr.entries {
-			for dir := e.target.Path.Dir(); e.err != nil && !dirs[dir]; dir = dir.Dir() {
-				dirs[dir] = true
-			}
-		}
+func addWithParents(set map[store.Path]bool, p store.Path) {
+	for ; !set[p]; p = p.Dir() {
+		set[p] = true
 	}
-	return dirs
 }
 
 // eachFile handles, in parallel, the files that have not failed.
@@ -158,7 +173,9 @@ func (t *transfer) conclude(tr *tree) {
 	if !ok && tr.staged() {
 		t.check(t.stores.RemoveAll(context.WithoutCancel(t.ctx), tr.staging))
 	}
-	if ok && t.move {
+	if !ok {
+		addWithParents(t.incomplete, tr.target.Path.Dir())
+	} else if t.move {
 		t.removeSource(tr)
 	}
 }
@@ -214,7 +231,11 @@ func (t *transfer) removeCopied(e entry) error {
 		if now.StillOpen {
 			return errSourceOpen
 		}
-		if now.Size != e.source.Size || onDisk(now.Path) && !now.ModTime.Equal(e.source.ModTime) {
+		changed := now.Version != e.source.Version
+		if now.Path.OnDisk() { // where removing another hard link changes the version too
+			changed = !now.ModTime.Equal(e.source.ModTime)
+		}
+		if changed || now.Size != e.source.Size {
 			return errSourceChanged
 		}
 	}

@@ -52,7 +52,8 @@ func (s *shell) distcp(patterns []string, targetText string) {
 	if !s.check(err) || !complete {
 		return
 	}
-	t := &transfer{shell: s, threads: defaultThreads, claimed: map[store.Path]bool{}, sharers: map[store.Path]int{}}
+	t := &transfer{shell: s}
+	t.prepare(defaultThreads)
 	targets := make([]item, len(sources))
 	for i, source := range sources {
 		alone := len(sources) == 1 && (!exists || !target.IsDir())
@@ -113,6 +114,10 @@ func (t *transfer) skipExisting(trees []*tree) {
 // deleteUnclaimed removes what the target holds and no source does.
 func (t *transfer) deleteUnclaimed(target item, sources []item) {
 	t.options["r"] = ""
+	holdsSource := map[store.Path]bool{}
+	for _, source := range sources {
+		addWithParents(holdsSource, t.stores.RealPath(source.Path))
+	}
 	t.walkBelow(target, walker{visit: func(it item) error {
 		isLink, err := t.isLink(it.Path)
 		switch {
@@ -122,7 +127,7 @@ func (t *transfer) deleteUnclaimed(target item, sources []item) {
 			return nil
 		case t.claimed[it.Path]: // what it leads to is not the target's
 			return fs.SkipDir
-		case slices.ContainsFunc(sources, func(source item) bool { return t.realPath(it.Path).Contains(t.realPath(source.Path)) }):
+		case holdsSource[t.stores.RealPath(it.Path)]:
 			return errors.New("Not deleted, because it holds a source")
 		}
 		if _, err := t.remove(it); err != nil {

@@ -142,3 +142,88 @@ func TestTailFollows(t *testing.T) {
 		t.Errorf("got %q", seen)
 	}
 }
+
+func TestMarkerIsWithheldWhenAPartIsRefused(t *testing.T) {
+	for _, command := range []string{"-cp out/* box", "-mv out/* box", "-cp out/_SUCCESS out/absent box"} {
+		f := newFixture(t)
+		f.write("box/part-0", "stale")
+		f.write("box/part-1", "stale")
+		f.expect(t.Context(), command, nil, nil, 1, "_SUCCESS': Not created", append([]string{"box/part-0", "box/part-1"}, outputFiles...)...)
+	}
+}
+
+// afterRename runs a hook with the new name of each file.
+type afterRename struct {
+	store.Store
+	hook func(store.Path)
+}
+
+func (a afterRename) Rename(ctx context.Context, from, to store.Path) error {
+	defer a.hook(to)
+	return a.Store.Rename(ctx, from, to)
+}
+
+func TestMarkerComesLast(t *testing.T) {
+	f := newFixture(t)
+	f.stores.Intercept(func(s store.Store) store.Store {
+		return afterRename{s, func(to store.Path) {
+			if _, err := os.Stat(filepath.Join(f.dir, "box/_SUCCESS")); err == nil && to.Base() != "_SUCCESS" {
+				t.Errorf("_SUCCESS came before %s", to.Base())
+			}
+		}}
+	})
+	f.write("out/sub/a", "")
+	f.expect(t.Context(), "-mv out/* box/", nil, nil, 0, "", "box/_SUCCESS", "box/part-0", "box/part-1", "box/sub/a")
+	if err := os.Rename(filepath.Join(f.dir, "box"), filepath.Join(f.dir, "old")); err != nil {
+		t.Fatal(err)
+	}
+	f.expect(t.Context(), "-cp old/_SUCCESS old/sub box/", nil, nil, 0, "", "box/_SUCCESS", "box/sub/a", "old/_SUCCESS", "old/part-0", "old/part-1", "old/sub/a")
+}
+
+// asRemote serves the fixture's folder under these schemes, with any host.
+func (f fixture) asRemote(schemes ...string) {
+	var disk store.Store
+	local := store.New(store.Config{})
+	local.Intercept(func(s store.Store) store.Store { disk = s; return s })
+	if _, err := local.Stat(f.Context(), store.Local(f.dir)); err != nil {
+		f.Fatal(err)
+	}
+	store.Register(func(store.Path, map[string]string) (store.Store, error) { return disk, nil }, schemes...)
+}
+
+func TestTwoURLsOfOneStoreAreTheSame(t *testing.T) {
+	for _, roots := range [][2]string{
+		{"s3://b", "s3a://b"}, {"hdfs://nn", "hdfs://NN:8020"}, {"wasbs://c@a.blob.core.windows.net", "abfs://c@a.dfs.core.windows.net"},
+	} {
+		f := newFixture(t)
+		f.asRemote("s3", "s3a", "hdfs", "wasbs", "abfs")
+		one, other := roots[0]+f.dir+"/out", roots[1]+f.dir+"/out"
+		f.expect(t.Context(), "-moveToLocal -f "+one+"/part-0 "+other, nil, nil, 1, "Is the same file", outputFiles...)
+		f.expect(t.Context(), "-mv "+one+" "+other+"/inner", nil, nil, 1, "into itself", outputFiles...)
+	}
+}
+
+// afterCopy runs a hook as a file that has been copied gets its mode.
+type afterCopy struct {
+	store.Store
+	hook func()
+}
+
+func (a afterCopy) Chmod(ctx context.Context, p store.Path, mode fs.FileMode) error {
+	a.hook()
+	return a.Store.Chmod(ctx, p, mode)
+}
+
+func TestMoveSparesARemoteFileThatWasReplacedByOneOfItsSize(t *testing.T) {
+	f := newFixture(t)
+	f.asRemote("hdfs")
+	f.stores.Intercept(func(s store.Store) store.Store {
+		return afterCopy{s, func() {
+			f.write("new", "0123456789")
+			if err := os.Rename(filepath.Join(f.dir, "new"), filepath.Join(f.dir, "out/part-0")); err != nil {
+				t.Error(err)
+			}
+		}}
+	})
+	f.expect(t.Context(), "-mv hdfs://nn"+f.dir+"/out/part-0 moved", nil, nil, 1, "Copied but not removed", append([]string{"moved"}, outputFiles...)...)
+}

@@ -27,6 +27,13 @@ type transfer struct {
 	threads int
 	claimed map[store.Path]bool // the targets so far
 	sharers map[store.Path]int  // how many sources go to each target
+	// incomplete holds the directories that lack something, at any depth, and so get no _SUCCESS.
+	incomplete map[store.Path]bool
+}
+
+func (t *transfer) prepare(threads int) {
+	t.threads = min(max(threads, 1), maxThreads)
+	t.claimed, t.sharers, t.incomplete = map[store.Path]bool{}, map[store.Path]int{}, map[store.Path]bool{}
 }
 
 func (s *shell) cp(args []string)  { (&transfer{shell: s}).run(args) }
@@ -48,8 +55,7 @@ func (t *transfer) run(args []string) {
 		t.misused("-t takes a number of threads")
 		return
 	}
-	t.threads = min(max(threads, 1), maxThreads)
-	t.claimed, t.sharers = map[store.Path]bool{}, map[store.Path]int{}
+	t.prepare(threads)
 	if len(args) == 1 {
 		args = []string{args[0], "."}
 	}
@@ -117,7 +123,8 @@ func (t *transfer) transferAll(sources []item, target item, inside bool) {
 		if !t.check(err) || !t.check(t.admit(source, to, exists)) {
 			continue
 		}
-		if t.move && !exists && !t.claimed[to.Path] {
+		// A rename would put _SUCCESS in its place ahead of the others.
+		if t.move && !exists && !t.claimed[to.Path] && (len(sources) == 1 || !to.isSuccess()) {
 			if err := t.rename(source, to); !errors.Is(err, store.ErrCrossStore) {
 				t.check(err)
 				continue
@@ -126,6 +133,9 @@ func (t *transfer) transferAll(sources []item, target item, inside bool) {
 		if tree, ok := t.plan(source, to, exists); ok {
 			trees = append(trees, tree)
 		}
+	}
+	if t.exitCode != 0 { // a source was missing or refused
+		addWithParents(t.incomplete, target.Path)
 	}
 	t.copyTrees(trees, target.name)
 }
@@ -140,7 +150,7 @@ func (t *transfer) admit(source, target item, exists bool) error {
 		return at(source.name, store.ErrRoot)
 	}
 	if source.IsDir() {
-		from, to := t.realPath(source.Path), t.realPath(target.Path)
+		from, to := t.stores.RealPath(source.Path), t.stores.RealPath(target.Path)
 		if from != to && from.Contains(to) {
 			return at(source.name, errors.New("Cannot go into itself, at `"+target.name+"'"))
 		}

@@ -5,16 +5,12 @@ import (
 	"errors"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"slices"
 
 	"gostream/internal/store"
 )
 
 var errLinkLoop = errors.New("Is a link to a directory above it")
-
-// onDisk reports whether p is local or embedded. Only such paths can be links.
-func onDisk(p store.Path) bool { return p.IsLocal() || p.Scheme == "hdfs" && p.Host == "" }
 
 func (s *shell) list(dir item) ([]item, error) {
 	if s.ctx.Err() != nil {
@@ -67,36 +63,21 @@ func (s *shell) walkBelow(dir item, w walker, above ...item) bool {
 }
 
 func (s *shell) isLink(p store.Path) (bool, error) {
-	if !onDisk(p) {
+	if !p.OnDisk() {
 		return false, nil
 	}
 	info, err := s.stores.Lstat(s.ctx, p)
 	return info.Mode&fs.ModeSymlink != 0, err
 }
 
-// sameFile sees through links, mounts and the embedded store's folder.
+// sameFile sees through links, mounts, the embedded store's folder and the spellings of a URL.
 func (s *shell) sameFile(a, b store.Path) bool {
 	nameA, localA := s.stores.LocalName(a)
 	nameB, localB := s.stores.LocalName(b)
 	if !localA || !localB {
-		return a == b
+		return s.stores.RealPath(a) == s.stores.RealPath(b)
 	}
 	fileA, errA := os.Stat(nameA)
 	fileB, errB := os.Stat(nameB)
 	return errA == nil && errB == nil && os.SameFile(fileA, fileB)
-}
-
-// realPath resolves the links in as much of p as exists.
-func (s *shell) realPath(p store.Path) store.Path {
-	name, local := s.stores.LocalName(p)
-	if !local {
-		return p
-	}
-	if resolved, err := filepath.EvalSymlinks(name); err == nil {
-		return store.Local(resolved)
-	}
-	if p.IsRoot() {
-		return p
-	}
-	return s.realPath(p.Dir()).Join(p.Base())
 }

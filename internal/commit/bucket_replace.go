@@ -1,6 +1,7 @@
 package commit
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -58,33 +59,27 @@ func (r *replacement) moveIntoPlace(ctx context.Context, mark bool) error {
 	if err := r.parts.writeManifest(ctx, r.Stores, r.Path); err != nil {
 		return err
 	}
-	if err := r.copyTree(ctx, r.dir, r.Path); err != nil {
+	if err := r.copyFiles(ctx); err != nil {
 		return err
 	}
 	return r.seal(ctx, r.Path, mark)
 }
 
-// copyTree copies all below from but the staging folder's _SUCCESS and manifest.
-func (r *replacement) copyTree(ctx context.Context, from, to store.Path) error {
-	entries, err := r.Stores.List(ctx, from)
-	if err != nil {
-		return err
-	}
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(parallelRequests)
-	for _, entry := range entries {
-		place := to.Join(entry.Path.Base())
-		group.Go(func() error {
-			switch {
-			case entry.IsDir():
-				return r.copyTree(ctx, entry.Path, place)
-			case entry.Path == r.dir.Join(successName), entry.Path == r.dir.Join(store.ManifestName):
-				return nil
+// copyFiles copies the staging folder's files to the output, but for its _SUCCESS and manifest.
+func (r *replacement) copyFiles(ctx context.Context) error {
+	copies, ctx := errgroup.WithContext(ctx) // one limit for all folders
+	copies.SetLimit(parallelRequests)
+	folders, _ := r.parts.snapshot()
+	err := forEach(ctx, len(folders), func(listCtx context.Context, i int) error {
+		entries, err := r.Stores.List(listCtx, r.dir.Join(folders[i]))
+		for _, entry := range entries {
+			if !entry.IsDir() && entry.Path != r.dir.Join(successName) && entry.Path != r.dir.Join(store.ManifestName) {
+				copies.Go(func() error { return r.Stores.Copy(ctx, entry, r.Path.Join(folders[i], entry.Path.Base())) })
 			}
-			return r.Stores.Copy(ctx, entry, place)
-		})
-	}
-	return group.Wait()
+		}
+		return err
+	})
+	return cmp.Or(copies.Wait(), err)
 }
 
 func (r *replacement) Close() {

@@ -4,12 +4,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
+	"sync"
 	"testing"
 	"testing/synctest"
 	"time"
 
+	"gostream/internal/status"
 	"gostream/internal/store"
 )
 
@@ -36,6 +39,46 @@ func TestBucketCleanUpTakesAsLongAsItNeeds(t *testing.T) {
 		out.Close()
 		if _, err := os.Stat(target.Path.Name); !errors.Is(err, fs.ErrNotExist) {
 			t.Errorf("the failed job's directory is still there: %v", err)
+		}
+	})
+}
+
+// A countingStore takes a second to open a file, and notes how many it opened at once.
+type countingStore struct {
+	store.Store
+	mu        sync.Mutex
+	now, most int
+}
+
+func (s *countingStore) count(change int) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.now += change
+	s.most = max(s.most, s.now)
+}
+
+func (s *countingStore) Open(ctx context.Context, file store.Info, offset int64) (io.ReadCloser, error) {
+	s.count(1)
+	defer s.count(-1)
+	time.Sleep(time.Second)
+	return s.Store.Open(ctx, file, offset)
+}
+
+func TestOverwriteCopiesFewFilesAtOnceHoweverDeepTheyLie(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		target, counter := newTarget(t, true, files{"out/part-00000": "old"}), new(countingStore)
+		target.Stores.Intercept(func(s store.Store) store.Store { counter.Store = s; return counter })
+		out, err := beginBucket(t.Context(), target, true)
+		check(t, err)
+		defer out.Close()
+		for i := range 4 * parallelRequests {
+			name := fmt.Sprintf("day=%d/shop=%d/part-00000", i/8, i%8)
+			part := out.Part(status.Attempt{}, name, false)
+			put(t, part.Path.Name, "")
+			check(t, out.Commit(t.Context(), status.Attempt{}, name, part))
+		}
+		if check(t, out.Publish(t.Context(), true)); counter.most != parallelRequests {
+			t.Errorf("%d copies ran at once, want %d", counter.most, parallelRequests)
 		}
 	})
 }

@@ -1,7 +1,6 @@
 package commit
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -144,7 +143,7 @@ func (f *stagedFile) Commit() error {
 	case place.IsLocal():
 		err = os.Rename(f.path.Name, place.Name)
 	default:
-		if err = r.rename(place, f.staging.root.Join("old")); err == nil {
+		if err = r.rename(place, f.staging.root.Join(oldName)); err == nil {
 			err = r.rename(f.path, place)
 		}
 	}
@@ -152,7 +151,11 @@ func (f *stagedFile) Commit() error {
 		err = f.staging.syncParents(ctx)
 	}
 	if err != nil {
-		return cmp.Or(r.undo(), f.target.appeared(fmt.Errorf("publish %s: %w", f.target.Path, err)))
+		err = fmt.Errorf("publish %s: %w", f.target.Path, err)
+		if stuck := f.staging.rollBack(r); stuck != nil {
+			return errors.Join(err, stuck)
+		}
+		return f.target.appeared(err)
 	}
 	return nil
 }

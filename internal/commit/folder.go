@@ -28,11 +28,12 @@ import (
 // that away, after which its owner can publish nothing.
 type folder struct {
 	*draft
-	target  Target
-	place   store.Path   // the target, behind any link
-	root    store.Path   // this job's alone; holds the draft
-	claim   *scratch.Dir // the staging folder around root; nil on HDFS
-	parents []store.Path // made for this output, innermost first
+	target   Target
+	place    store.Path   // the target, behind any link
+	root     store.Path   // this job's alone; holds the draft
+	claim    *scratch.Dir // the staging folder around root; nil on HDFS
+	parents  []store.Path // made for this output, innermost first
+	holdsOld bool         // root has the only copy of the output that was to be replaced
 }
 
 const (
@@ -172,7 +173,7 @@ func (f *folder) Publish(ctx context.Context, mark bool) error {
 	}
 	ctx = context.WithoutCancel(ctx)
 	undo, err := f.move(ctx, replaces)
-	if errors.Is(err, fs.ErrExist) {
+	if errors.Is(err, fs.ErrExist) && !f.holdsOld {
 		return &RefusedError{f.target.exists("it appeared while the job ran")}
 	} else if err != nil {
 		return err
@@ -196,6 +197,9 @@ func (f *folder) syncParents(ctx context.Context) error {
 
 // Close does its best; a later job for the same output clears what stays.
 func (f *folder) Close() {
+	if f.holdsOld {
+		return
+	}
 	ctx, cancel := cleanUpContext()
 	defer cancel()
 	if f.root != (store.Path{}) {

@@ -1,6 +1,7 @@
 package commit
 
 import (
+	"context"
 	"errors"
 	"io/fs"
 	"os"
@@ -96,6 +97,56 @@ func TestJobsThatBothGetTheLockNeverMix(t *testing.T) {
 		ends[0]()
 		ends[1]()
 		wantFiles(t, target, files{"out/part-00000": "second", "out/_SUCCESS": ""})
+	}
+}
+
+// An outage fails every rename but the first.
+type outage struct {
+	store.Store
+	renamed bool
+}
+
+func (o *outage) Rename(ctx context.Context, from, to store.Path) error {
+	if o.renamed {
+		return errors.New("the server is away")
+	}
+	o.renamed = true
+	return o.Store.Rename(ctx, from, to)
+}
+
+func TestOldOutputThatCannotBePutBackIsKept(t *testing.T) {
+	for old, publish := range map[string]func(Target) error{
+		"out/part-00000": func(target Target) error {
+			out, err := target.Begin(t.Context(), true, nil)
+			check(t, err)
+			defer out.Close()
+			return out.Publish(t.Context(), true)
+		},
+		"out": func(target Target) error {
+			file, err := NewFileTarget(target).Create(t.Context(), nil)
+			check(t, err)
+			defer file.Abort()
+			return file.Commit()
+		},
+	} {
+		// A disk stands in for HDFS, which cannot swap two names.
+		target, server := newTarget(t, true, files{old: "old"}), new(outage)
+		target.Stores.Intercept(func(s store.Store) store.Store {
+			if server.Store == nil {
+				server.Store = s
+			}
+			return s
+		})
+		_, err := target.Stores.Stat(t.Context(), target.Path)
+		check(t, err)
+		store.Register(func(store.Path, map[string]string) (store.Store, error) { return server, nil }, "hdfs")
+		target.Path.Scheme, target.Path.Host = "hdfs", "nn"
+
+		err = publish(target)
+		kept, _ := filepath.Glob(target.Path.Dir().Join(".out.gostream-*", "old"+strings.TrimPrefix(old, "out")).Name)
+		if len(kept) != 1 || err == nil || !strings.Contains(err.Error(), strings.TrimSuffix(kept[0], "/part-00000")) {
+			t.Errorf("%s: kept %q, with the error %v", old, kept, err)
+		}
 	}
 }
 

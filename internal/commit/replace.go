@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"slices"
 	"strings"
@@ -12,6 +13,9 @@ import (
 
 	"gostream/internal/store"
 )
+
+// oldName is where, in a job's root, the output goes that is being replaced.
+const oldName = "old"
 
 // move gives the draft its name. What had the name ends up in the staging folder.
 func (f *folder) move(ctx context.Context, replaces bool) (undo func() error, err error) {
@@ -25,7 +29,7 @@ func (f *folder) move(ctx context.Context, replaces bool) (undo func() error, er
 	case f.place.IsLocal() && swap() == nil:
 		return swap, nil
 	default:
-		if err = r.rename(f.place, f.root.Join("old")); err == nil {
+		if err = r.rename(f.place, f.root.Join(oldName)); err == nil {
 			err = r.rename(f.dir, f.place)
 		} else if f.place.IsLocal() {
 			// It lies in an overlay's lower layer, or is another user's in a sticky folder.
@@ -33,15 +37,25 @@ func (f *folder) move(ctx context.Context, replaces bool) (undo func() error, er
 		}
 	}
 	if err != nil {
-		return nil, errors.Join(err, r.undo())
+		return nil, errors.Join(err, f.rollBack(r))
 	}
-	return r.undo, nil
+	return func() error { return f.rollBack(r) }, nil
+}
+
+// rollBack undoes r. If that fails with the old output moved aside, Close leaves it there.
+func (f *folder) rollBack(r *renames) error {
+	err, aside := r.undo(), f.root.Join(oldName)
+	if err != nil && aside.Contains(r.done[0][1]) {
+		f.holdsOld = true
+		return fmt.Errorf("the old output could not be put back, and is in %s until the next job for this output: %w", aside, err)
+	}
+	return err
 }
 
 // replaceEntries replaces what a folder holds, where the folder itself cannot move.
 // Wherever it is cut short there is no _SUCCESS, and the manifest covers what is there.
 func (f *folder) replaceEntries(ctx context.Context, r *renames) error {
-	aside := f.root.Join("old")
+	aside := f.root.Join(oldName)
 	old, err := f.namesInOrder(ctx, f.place)
 	if err != nil {
 		return err

@@ -9,19 +9,13 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/sync/errgroup"
-
 	"gostream/internal/status"
 	"gostream/internal/store"
 	"gostream/internal/task"
 )
 
-const (
-	// claimName is an object that says which job is writing the output.
-	claimName = "_RUNNING"
-	// parallelRequests is how many objects are copied or removed at once.
-	parallelRequests = 16
-)
+// claimName is an object that says which job is writing the output.
+const claimName = "_RUNNING"
 
 // A bucket is an output on an object store. A part can be created only once,
 // so of rival attempts the first to finish wins.
@@ -151,14 +145,8 @@ func (b *bucket) removeEntries(ctx context.Context, chosen func(name string) boo
 	if err != nil {
 		return err
 	}
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(parallelRequests)
-	for _, entry := range entries {
-		if chosen(entry.Path.Base()) {
-			group.Go(func() error { return b.Stores.RemoveAll(ctx, entry.Path) })
-		}
-	}
-	return group.Wait()
+	entries = slices.DeleteFunc(entries, func(e store.Info) bool { return !chosen(e.Path.Base()) })
+	return forEach(ctx, len(entries), func(ctx context.Context, i int) error { return b.Stores.RemoveAll(ctx, entries[i].Path) })
 }
 
 // unmark removes _SUCCESS, which must go before any part does.

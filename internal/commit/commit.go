@@ -8,7 +8,6 @@
 package commit
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -68,11 +67,15 @@ type Target struct {
 	Stores    *store.Stores
 	Path      store.Path
 	Overwrite bool
-	noun      string // for messages; a directory if empty
+	isFile    bool // it is part of a FileTarget
 }
 
 func (t Target) exists(advice string) error {
-	return fmt.Errorf("Output %s %s already exists; %s", cmp.Or(t.noun, "directory"), t.Path, advice)
+	kind := "directory"
+	if t.isFile {
+		kind = "file"
+	}
+	return fmt.Errorf("Output %s %s already exists; %s", kind, t.Path, advice)
 }
 
 // Check reports whether there is an output to replace, and fails if there is one that must stay.
@@ -140,7 +143,10 @@ func copyIn(ctx context.Context, stores *store.Stores, local string, p store.Pat
 	return stores.Put(ctx, p, store.CreateOptions{}, f)
 }
 
-// forEach calls f with each index up to n, as many at once as a store should be asked.
+// parallelRequests hides a store's round trips without provoking it to throttle.
+const parallelRequests = 16
+
+// forEach calls f with each index up to n, parallelRequests at a time.
 func forEach(ctx context.Context, n int, f func(ctx context.Context, i int) error) error {
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(parallelRequests)

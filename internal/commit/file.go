@@ -18,7 +18,7 @@ type FileTarget struct{ Target }
 
 // NewFileTarget returns the target that is the file at t.Path.
 func NewFileTarget(t Target) FileTarget {
-	t.noun = "file"
+	t.isFile = true
 	return FileTarget{t}
 }
 
@@ -79,7 +79,7 @@ func (t FileTarget) orUnwritable(err error) error {
 	return nil
 }
 
-// appeared makes a refusal of an error that says that the file's name is taken.
+// appeared turns fs.ErrExist into a RefusedError.
 func (t FileTarget) appeared(err error) error {
 	if errors.Is(err, fs.ErrExist) {
 		return &RefusedError{t.exists("it appeared while the job ran")}

@@ -19,7 +19,9 @@ func (t Target) Spare(inputs []store.Info) error {
 	}
 	for _, input := range inputs {
 		name, local := t.Stores.LocalName(input.Path)
-		if t.Path.Contains(input.Path) || local && replaced.hold(name) || (!local || t.noun != "") && output.Contains(t.resolve(input.Path)) {
+		// Identities do not serve for a lone file: they tell hard links apart by their folders.
+		byName := !local || t.isFile
+		if t.Path.Contains(input.Path) || local && replaced.contains(name) || byName && output.Contains(t.resolve(input.Path)) {
 			return t.exists(fmt.Sprintf("-overwrite leaves it alone, because it holds the input %s", input.Path))
 		}
 	}
@@ -50,8 +52,8 @@ func identitiesBelow(root string) identities {
 	return all
 }
 
-// hold reports whether the named file would go with the set. A hard link in another folder would stay.
-func (s identities) hold(name string) bool {
+// contains reports whether the named file would go with the set. A hard link in another folder would stay.
+func (s identities) contains(name string) bool {
 	file, err := os.Stat(name)
 	if err != nil {
 		return false
@@ -61,7 +63,7 @@ func (s identities) hold(name string) bool {
 		return s[id]
 	}
 	real, err := filepath.EvalSymlinks(name)
-	return err != nil || s.hold(filepath.Dir(real))
+	return err != nil || s.contains(filepath.Dir(real))
 }
 
 // resolve returns the one name of a file that links or schemes give several.

@@ -75,7 +75,7 @@ func NewBucketInterim(ctx context.Context, stores *store.Stores, root store.Path
 // Publish implements Output.
 func (i BucketInterim) Publish(ctx context.Context, _ bool) error { return i.Verify(ctx) }
 
-// Verify is Interim's.
+// Verify fails unless its folder is still this job's and holds every part.
 func (i BucketInterim) Verify(ctx context.Context) error {
 	if err := i.checkClaim(ctx); err != nil {
 		return err
@@ -83,5 +83,5 @@ func (i BucketInterim) Verify(ctx context.Context) error {
 	return i.parts.verify(ctx, i.Stores, i.Path)
 }
 
-// Close is Interim's.
+// Close removes the output, published or not.
 func (i BucketInterim) Close() { _ = i.Stores.RemoveAll(context.Background(), i.Path) }

@@ -192,6 +192,7 @@ func (m manifest) firstForeign(ctx context.Context, stores *store.Stores, entrie
 	return foreign, nil
 }
 
+// A subfolder is a folder in an old output that has yet to be listed.
 type subfolder struct {
 	name string // within the output
 	path store.Path

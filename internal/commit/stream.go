@@ -133,11 +133,7 @@ func (p *streamPart) takeTurn(ctx context.Context) (ended bool, err error) {
 }
 
 func (s *Stream) send(ctx context.Context, part store.Path) error {
-	info, err := s.Stores.Stat(ctx, part)
-	if err != nil {
-		return err
-	}
-	r, err := s.Stores.Open(ctx, info, 0)
+	r, err := s.Stores.OpenPath(ctx, part)
 	if err != nil {
 		return err
 	}

@@ -3,7 +3,6 @@ package store
 import (
 	"context"
 	"errors"
-	"io"
 	"io/fs"
 )
 
@@ -31,13 +30,5 @@ func (s *Stores) Copy(ctx context.Context, from Info, to Path) error {
 		return err
 	}
 	defer r.Close()
-	w, err := s.Create(ctx, to, CreateOptions{})
-	if err != nil {
-		return err
-	}
-	defer w.Abort()
-	if _, err := io.Copy(w, r); err != nil {
-		return err
-	}
-	return w.Commit()
+	return s.Put(ctx, to, CreateOptions{}, r)
 }

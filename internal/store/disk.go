@@ -29,20 +29,21 @@ type files interface {
 	Close() error
 }
 
-type wholeMachine struct{}
+// osFiles gives package os the methods of files.
+type osFiles struct{}
 
-func (wholeMachine) OpenFile(name string, flag int, perm fs.FileMode) (*os.File, error) {
+func (osFiles) OpenFile(name string, flag int, perm fs.FileMode) (*os.File, error) {
 	return os.OpenFile(name, flag, perm)
 }
-func (wholeMachine) Stat(name string) (fs.FileInfo, error)        { return os.Stat(name) }
-func (wholeMachine) Lstat(name string) (fs.FileInfo, error)       { return os.Lstat(name) }
-func (wholeMachine) MkdirAll(name string, perm fs.FileMode) error { return os.MkdirAll(name, perm) }
-func (wholeMachine) Rename(from, to string) error                 { return os.Rename(from, to) }
-func (wholeMachine) Remove(name string) error                     { return os.Remove(name) }
-func (wholeMachine) RemoveAll(name string) error                  { return os.RemoveAll(name) }
-func (wholeMachine) Chmod(name string, mode fs.FileMode) error    { return os.Chmod(name, mode) }
-func (wholeMachine) Chown(name string, uid, gid int) error        { return os.Chown(name, uid, gid) }
-func (wholeMachine) Close() error                                 { return nil }
+func (osFiles) Stat(name string) (fs.FileInfo, error)        { return os.Stat(name) }
+func (osFiles) Lstat(name string) (fs.FileInfo, error)       { return os.Lstat(name) }
+func (osFiles) MkdirAll(name string, perm fs.FileMode) error { return os.MkdirAll(name, perm) }
+func (osFiles) Rename(from, to string) error                 { return os.Rename(from, to) }
+func (osFiles) Remove(name string) error                     { return os.Remove(name) }
+func (osFiles) RemoveAll(name string) error                  { return os.RemoveAll(name) }
+func (osFiles) Chmod(name string, mode fs.FileMode) error    { return os.Chmod(name, mode) }
+func (osFiles) Chown(name string, uid, gid int) error        { return os.Chown(name, uid, gid) }
+func (osFiles) Close() error                                 { return nil }
 
 // name returns what d.files calls p.
 func (d *disk) name(p Path) string {

@@ -81,6 +81,7 @@ func (d *disk) openStream(ctx context.Context, p Path) (io.ReadCloser, error) {
 	}
 }
 
+// A streamReader is closed when its context ends, which interrupts a read.
 type streamReader struct {
 	io.ReadCloser
 	stopWatching func() bool

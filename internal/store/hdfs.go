@@ -20,7 +20,7 @@ const (
 
 // A Cluster is a Store with what only real HDFS has.
 type Cluster interface {
-	// Measure is Stores.Measure.
+	// Measure returns file with the Size that a reader can reach, and with StillOpen set.
 	Measure(ctx context.Context, file Info) (Info, error)
 	// User returns the short name under which the name node knows this process. It does no I/O.
 	User() string

@@ -95,7 +95,7 @@ func (s *Stores) store(root Path) (Store, error) {
 func (s *Stores) setUp(root Path) (Store, error) {
 	switch {
 	case root.IsLocal():
-		return &disk{files: wholeMachine{}}, nil
+		return &disk{files: osFiles{}}, nil
 	case root.isEmbedded():
 		return openEmbedded(s.config.Properties)
 	}
@@ -106,8 +106,8 @@ func (s *Stores) setUp(root Path) (Store, error) {
 	return driver.(Driver)(root, s.config.Properties)
 }
 
-// ask runs an operation on p's store, and names p in its error.
-func ask[T any](s *Stores, op string, p Path, f func(Store) (T, error)) (result T, err error) {
+// call runs an operation on p's store, and names p in its error.
+func call[T any](s *Stores, op string, p Path, f func(Store) (T, error)) (result T, err error) {
 	if !p.OnDisk() && !utf8.ValidString(p.Name) {
 		return result, Fail(op, p, errors.New("names in this store must be valid UTF-8"))
 	}
@@ -123,24 +123,24 @@ func ask[T any](s *Stores, op string, p Path, f func(Store) (T, error)) (result 
 }
 
 func (s *Stores) do(op string, p Path, f func(Store) error) error {
-	_, err := ask(s, op, p, func(store Store) (struct{}, error) { return struct{}{}, f(store) })
+	_, err := call(s, op, p, func(store Store) (struct{}, error) { return struct{}{}, f(store) })
 	return err
 }
 
 // Stat describes a file, following links. A path that leads through a file does not exist.
 func (s *Stores) Stat(ctx context.Context, p Path) (Info, error) {
-	return ask(s, "stat", p, func(store Store) (Info, error) { return store.Stat(ctx, p) })
+	return call(s, "stat", p, func(store Store) (Info, error) { return store.Stat(ctx, p) })
 }
 
 // Lstat is like Stat, but describes a link itself.
 func (s *Stores) Lstat(ctx context.Context, p Path) (Info, error) {
-	return ask(s, "stat", p, func(store Store) (Info, error) { return store.Lstat(ctx, p) })
+	return call(s, "stat", p, func(store Store) (Info, error) { return store.Lstat(ctx, p) })
 }
 
 // List returns a directory's entries by name. It follows links, and lists one
 // that leads nowhere with fs.ModeSymlink.
 func (s *Stores) List(ctx context.Context, dir Path) ([]Info, error) {
-	entries, err := ask(s, "list", dir, func(store Store) ([]Info, error) { return store.List(ctx, dir) })
+	entries, err := call(s, "list", dir, func(store Store) ([]Info, error) { return store.List(ctx, dir) })
 	sortByName(entries)
 	return entries, err
 }
@@ -162,18 +162,18 @@ func (s *Stores) Open(ctx context.Context, file Info, offset int64) (io.ReadClos
 	if file.IsDir() {
 		return nil, Fail("open", file.Path, syscall.EISDIR)
 	}
-	return ask(s, "open", file.Path, func(store Store) (io.ReadCloser, error) { return store.Open(ctx, file, offset) })
+	return call(s, "open", file.Path, func(store Store) (io.ReadCloser, error) { return store.Open(ctx, file, offset) })
 }
 
 // Create starts a file, and makes any missing parents.
 func (s *Stores) Create(ctx context.Context, p Path, opts CreateOptions) (Writer, error) {
-	return ask(s, "create", p, func(store Store) (Writer, error) { return store.Create(ctx, p, opts) })
+	return call(s, "create", p, func(store Store) (Writer, error) { return store.Create(ctx, p, opts) })
 }
 
 // Append adds to a file, or creates it. Unlike a new file's, the bytes may
 // show before Commit. On object stores it is errors.ErrUnsupported.
 func (s *Stores) Append(ctx context.Context, p Path) (Writer, error) {
-	return ask(s, "append to", p, func(store Store) (Writer, error) { return store.Append(ctx, p) })
+	return call(s, "append to", p, func(store Store) (Writer, error) { return store.Append(ctx, p) })
 }
 
 // MkdirAll makes a directory and its parents, unless they exist.

@@ -44,6 +44,7 @@ func (c *Conf) LoadDir(dir string, files ...string) error {
 	return nil
 }
 
+// A loader reads one file with all that it includes, and counts them against the limits.
 type loader struct {
 	conf         *Conf
 	names        []string

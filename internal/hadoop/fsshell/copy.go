@@ -78,7 +78,7 @@ func (t *transfer) copyTogether(trees []*tree, label string) {
 	})
 	bar.Close()
 	for _, tr := range trees {
-		t.conclude(tr)
+		t.finishTree(tr)
 	}
 }
 
@@ -160,8 +160,8 @@ func (t *transfer) copyAttributes(from, to item) error {
 	return at(to.name, err)
 }
 
-// conclude reports on a tree, and either completes it or drops what was staged.
-func (t *transfer) conclude(tr *tree) {
+// finishTree reports on a tree, and either completes it or drops what was staged.
+func (t *transfer) finishTree(tr *tree) {
 	ok := t.check(tr.err)
 	for _, e := range tr.entries {
 		ok = t.check(e.err) && ok

@@ -60,13 +60,13 @@ func (s *shell) distcp(patterns []string, targetText string) {
 		if targets[i] = target; !alone && (!replaces || !source.IsDir()) {
 			targets[i] = target.child(source.Path.Base())
 		}
-		t.sharers[targets[i].Path]++
+		t.sourceCounts[targets[i].Path]++
 	}
 	var trees []*tree
 	for i, source := range sources {
 		to, exists, err := t.describe(targets[i].Path, targets[i].name)
-		// An existing file is no fault here, so it is not for admit to refuse.
-		if !t.check(err) || !t.check(t.admit(source, to, exists && (replaces || source.IsDir()))) {
+		// An existing file is no fault here, so it is not for validate to refuse.
+		if !t.check(err) || !t.check(t.validate(source, to, exists && (replaces || source.IsDir()))) {
 			return
 		}
 		tr, ok := t.plan(source, to, exists)

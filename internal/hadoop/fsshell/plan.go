@@ -42,7 +42,7 @@ func readable(it item) error {
 // plan lists a source. It reports what cannot be read, and then returns false.
 func (t *transfer) plan(source, target item, exists bool) (*tree, bool) {
 	tr := &tree{target: target}
-	if source.IsDir() && !exists && t.sharers[target.Path] == 1 && t.stores.CanRename(target.Path) {
+	if source.IsDir() && !exists && t.sourceCounts[target.Path] == 1 && t.stores.CanRename(target.Path) {
 		tr.staging = store.TempSibling(target.Path)
 	}
 	var link store.Path // the last one met that is not behind another

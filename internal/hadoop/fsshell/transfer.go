@@ -24,16 +24,16 @@ type transfer struct {
 	from, to side
 	move     bool
 
-	threads int
-	claimed map[store.Path]bool // the targets so far
-	sharers map[store.Path]int  // how many sources go to each target
+	threads      int
+	claimed      map[store.Path]bool // the targets so far
+	sourceCounts map[store.Path]int  // how many sources go to each target
 	// incomplete holds the directories that lack something, at any depth, and so get no _SUCCESS.
 	incomplete map[store.Path]bool
 }
 
 func (t *transfer) prepare(threads int) {
 	t.threads = min(max(threads, 1), maxThreads)
-	t.claimed, t.sharers, t.incomplete = map[store.Path]bool{}, map[store.Path]int{}, map[store.Path]bool{}
+	t.claimed, t.sourceCounts, t.incomplete = map[store.Path]bool{}, map[store.Path]int{}, map[store.Path]bool{}
 }
 
 func (s *shell) cp(args []string)  { (&transfer{shell: s}).run(args) }
@@ -112,7 +112,7 @@ func (t *transfer) transferAll(sources []item, target item, inside bool) {
 		if targets[i] = target; inside {
 			targets[i] = target.child(source.Path.Base())
 		}
-		t.sharers[targets[i].Path]++
+		t.sourceCounts[targets[i].Path]++
 	}
 	var trees []*tree
 	for i, source := range sources {
@@ -120,7 +120,7 @@ func (t *transfer) transferAll(sources []item, target item, inside bool) {
 			return
 		}
 		to, exists, err := t.describe(targets[i].Path, targets[i].name)
-		if !t.check(err) || !t.check(t.admit(source, to, exists)) {
+		if !t.check(err) || !t.check(t.validate(source, to, exists)) {
 			continue
 		}
 		// A rename would put _SUCCESS in its place ahead of the others.
@@ -144,8 +144,8 @@ func (it item) child(relative string) item {
 	return item{store.Info{Path: it.Path.Join(relative)}, below(it.name, relative)}
 }
 
-// admit refuses a transfer that would lose data or never end.
-func (t *transfer) admit(source, target item, exists bool) error {
+// validate refuses a transfer that would lose data or never end.
+func (t *transfer) validate(source, target item, exists bool) error {
 	if t.move && source.Path.IsRoot() {
 		return at(source.name, store.ErrRoot)
 	}

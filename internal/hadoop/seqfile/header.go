@@ -44,6 +44,7 @@ func IsSequenceFile(head []byte) bool {
 		(len(head) == len(magic) || head[len(magic)] <= version)
 }
 
+// A header starts a file. Its metadata is skipped on reading, and empty on writing.
 type header struct {
 	schema writable.Schema
 	how    Compression

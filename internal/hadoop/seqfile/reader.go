@@ -33,6 +33,7 @@ type Reader struct {
 	*buffers
 }
 
+// buffers is the memory that one Reader leaves to the next.
 type buffers struct {
 	buffered *bufio.Reader
 	batch    record.Batch

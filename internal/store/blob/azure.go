@@ -39,7 +39,7 @@ func (a *azure) read(request func(*container.Client) error) error {
 	}
 	err := request(a.anonymous)
 	// A private container answers 401, 403, 409, or a 404 that says nothing of the blob.
-	switch status, code, _ := reply(err); {
+	switch status, code, _ := sdkStatus(err); {
 	case err == nil, code == "BlobNotFound":
 		a.isPublic.Store(true)
 	case status != http.StatusUnauthorized && status != http.StatusForbidden && status != http.StatusNotFound && status != http.StatusConflict:
@@ -167,7 +167,7 @@ func (a *azure) copy(ctx context.Context, from object, to target) error {
 		return a.signed.NewBlobClient(to.key).StartCopyFromURL(ctx, a.signed.NewBlobClient(from.key).URL(), nil)
 	})
 	status := value(started.CopyStatus)
-	if _, code := answer(err); code == "PendingCopyOperation" { // our own, whose reply was lost
+	if _, code := explainedStatus(err); code == "PendingCopyOperation" { // our own, whose reply was lost
 		status, err = azblob.CopyStatusTypePending, nil
 	}
 	for err == nil && status == azblob.CopyStatusTypePending {

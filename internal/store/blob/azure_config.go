@@ -18,6 +18,7 @@ import (
 	"gostream/internal/store"
 )
 
+// An azureAccount is where a storage account is, and the key or SAS token for it, if there is one.
 type azureAccount struct{ name, endpoint, key, sas string }
 
 // OpenAzure is the store.Driver for wasb:// and abfs://CONTAINER@ACCOUNT.HOST. Both use the Blob API.

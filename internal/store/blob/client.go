@@ -11,7 +11,7 @@ import (
 	"strings"
 
 	"gostream/internal/secret"
-	"gostream/internal/store/patient"
+	"gostream/internal/store/retry"
 )
 
 // idleConnections is enough for every task of a large machine to reuse one, rather than shake hands for each small read.
@@ -22,7 +22,7 @@ const idleConnections = 128
 type client struct {
 	transport *http.Transport // that of http
 	http      *http.Client
-	caller    *patient.Caller
+	caller    *retry.Caller
 	// reroute may learn from a refusal where to send the request. It reports whether it did.
 	reroute func(error) bool
 	masker  secret.Masker
@@ -30,7 +30,7 @@ type client struct {
 }
 
 func newClient(advice string, secrets ...string) (*client, error) {
-	caller, err := patient.NewCaller()
+	caller, err := retry.NewCaller()
 	if err != nil {
 		return nil, err
 	}

@@ -93,6 +93,7 @@ func isDirType(contentType string) bool {
 	return contentType == "application/x-directory" || contentType == "httpd/unix-directory"
 }
 
+// A listing is a request for the objects whose keys start with a prefix.
 type listing struct {
 	prefix    string
 	delimiter string // "/" folds each subdirectory into one object

@@ -17,7 +17,7 @@ import (
 	smithyhttp "github.com/aws/smithy-go/transport/http"
 	"google.golang.org/api/googleapi"
 
-	"gostream/internal/store/patient"
+	"gostream/internal/store/retry"
 )
 
 // A failure is an error in our own words. An SDK's may repeat the request, tokens included.
@@ -56,7 +56,7 @@ func (c *client) explain(err error) error {
 	if errors.Is(err, context.Canceled) {
 		return context.Canceled
 	}
-	if status, code, message := reply(err); status >= http.StatusMultipleChoices {
+	if status, code, message := sdkStatus(err); status >= http.StatusMultipleChoices {
 		return c.refusal(status, code, message)
 	}
 	// The URL is left out, since its query may hold a token.
@@ -65,17 +65,17 @@ func (c *client) explain(err error) error {
 		if badURL != nil {
 			return request.Err
 		}
-		return patient.Transient(fmt.Errorf("no answer from %s: %w", u.Host, request.Err))
+		return retry.Transient(fmt.Errorf("no answer from %s: %w", u.Host, request.Err))
 	}
 	text := c.masker.Mask(err.Error())
 	if _, broken := errors.AsType[net.Error](err); broken || errors.Is(err, io.ErrUnexpectedEOF) {
-		return patient.Transient(errors.New("the reply was cut short: " + text))
+		return retry.Transient(errors.New("the reply was cut short: " + text))
 	}
 	return errors.New(text)
 }
 
-// reply returns what the server answered, or a status of 0.
-func reply(err error) (status int, code, message string) {
+// sdkStatus returns the server's answer within an SDK's error, or a status of 0.
+func sdkStatus(err error) (status int, code, message string) {
 	if e, ok := errors.AsType[*azcore.ResponseError](err); ok {
 		return e.StatusCode, e.ErrorCode, ""
 	}
@@ -91,8 +91,8 @@ func reply(err error) (status int, code, message string) {
 	return status, code, message
 }
 
-// answer returns the status and code of an explained refusal that is final, or a status of 0.
-func answer(err error) (status int, code string) {
+// explainedStatus is sdkStatus for a result of explain. A transient refusal has a status of 0.
+func explainedStatus(err error) (status int, code string) {
 	if e, ok := errors.AsType[*failure](err); ok {
 		return e.status, e.code
 	}
@@ -121,7 +121,7 @@ func (c *client) refusal(status int, code, message string) error {
 	case status == http.StatusRequestTimeout, status == http.StatusTooManyRequests,
 		status >= http.StatusInternalServerError,
 		code == "RequestTimeout", code == "ConditionalRequestConflict":
-		return patient.Busy(e)
+		return retry.Busy(e)
 	}
 	return e
 }

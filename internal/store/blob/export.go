@@ -30,11 +30,11 @@ func (b *bucket) Export(ctx context.Context, to store.Credentials) {
 
 // Export gives the keys of the profile in use, however it comes by them, and none of any other.
 func (s *amazon) Export(ctx context.Context, to store.Credentials) {
-	if s.usualRegion != "" {
-		to.Variables["AWS_REGION"] = s.usualRegion
+	if s.awsRegion != "" {
+		to.Variables["AWS_REGION"] = s.awsRegion
 	}
-	if s.usualEndpoint != nil {
-		to.Variables["AWS_ENDPOINT_URL_S3"] = *s.usualEndpoint
+	if s.awsEndpoint != nil {
+		to.Variables["AWS_ENDPOINT_URL_S3"] = *s.awsEndpoint
 	}
 	if bundle, err := os.ReadFile(os.Getenv("AWS_CA_BUNDLE")); err == nil {
 		to.Files["AWS_CA_BUNDLE"] = bundle

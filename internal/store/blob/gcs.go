@@ -12,7 +12,7 @@ import (
 	"google.golang.org/api/googleapi"
 	"google.golang.org/api/storage/v1"
 
-	"gostream/internal/store/patient"
+	"gostream/internal/store/retry"
 )
 
 // gcsChunk is the memory that an upload in parts takes. GCS sets no limit on the number of chunks.
@@ -147,7 +147,7 @@ func (g *gcs) startUpload(ctx context.Context, to target) (upload, error) {
 
 // shouldRetry is called with the outcome of each request, nil included.
 func (u *gcsUpload) shouldRetry(err error) bool {
-	if !patient.IsTransient(u.explain(err)) {
+	if !retry.IsTransient(u.explain(err)) {
 		u.failingSince = time.Time{}
 		return false
 	}

@@ -15,7 +15,7 @@ import (
 	"google.golang.org/api/storage/v1"
 
 	"gostream/internal/store"
-	"gostream/internal/store/patient"
+	"gostream/internal/store/retry"
 )
 
 // OpenGCS is the store.Driver for gs://BUCKET.
@@ -73,7 +73,7 @@ func (i googleIdentity) Token() (token *oauth2.Token, err error) {
 		token, err = found.TokenSource.Token()
 	}
 	if refusal, ok := errors.AsType[*oauth2.RetrieveError](err); ok {
-		if busy := (&googleapi.Error{Code: refusal.Response.StatusCode}); patient.IsTransient(i.client.explain(busy)) {
+		if busy := (&googleapi.Error{Code: refusal.Response.StatusCode}); retry.IsTransient(i.client.explain(busy)) {
 			return nil, busy
 		}
 	}

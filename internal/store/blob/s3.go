@@ -18,8 +18,8 @@ import (
 type amazon struct {
 	*client
 	// What AWS's own configuration says, whatever the properties do.
-	usualRegion   string
-	usualEndpoint *string
+	awsRegion   string
+	awsEndpoint *string
 
 	sdk           *s3.Client
 	name          *string
@@ -104,7 +104,7 @@ func (s *amazon) create(ctx context.Context, to target, request func(ifNoneMatch
 		return s.call(ctx, func() error { return request(nil) })
 	}
 	err := s.call(ctx, func() error { return request(new("*")) })
-	if status, code := answer(err); status == http.StatusNotImplemented || slices.Contains([]string{"NotImplemented", "InvalidArgument", "InvalidRequest"}, code) {
+	if status, code := explainedStatus(err); status == http.StatusNotImplemented || slices.Contains([]string{"NotImplemented", "InvalidArgument", "InvalidRequest"}, code) {
 		return fmt.Errorf("%w; if the server has no conditional writes, set fs.s3a.%s=false", err, conditionalSetting)
 	}
 	return err

@@ -68,7 +68,7 @@ func (setting s3Settings) options(s *amazon) (s3.Options, error) {
 		return s3.Options{}, c.noCredentials(err)
 	}
 	options := s3.NewFromConfig(cfg).Options()
-	s.usualRegion, s.usualEndpoint = cfg.Region, options.BaseEndpoint
+	s.awsRegion, s.awsEndpoint = cfg.Region, options.BaseEndpoint
 	if err := setting.setEndpoint(&options); err != nil {
 		return options, err
 	}

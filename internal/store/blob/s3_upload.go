@@ -103,7 +103,7 @@ func (u *s3Upload) complete(ctx context.Context) error {
 			Bucket: u.name, Key: &u.to.key, UploadId: u.id, IfNoneMatch: ifNoneMatch,
 			MultipartUpload: &types.CompletedMultipartUpload{Parts: u.sent},
 		})
-		if _, code, _ := reply(err); code == "ConditionalRequestConflict" {
+		if _, code, _ := sdkStatus(err); code == "ConditionalRequestConflict" {
 			return errUploadConflict
 		} else if err == nil {
 			u.id = nil

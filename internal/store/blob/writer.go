@@ -126,7 +126,7 @@ func (w *writer) Abort() {
 // a write is lost, its repeat is refused: the name is taken by then, or the upload is over.
 // The ID in the object tells that apart from another writer's success, even with equal content.
 func (b *bucket) checkOwnWrite(ctx context.Context, to target, err error) error {
-	if status, _ := answer(err); status == 0 && !errors.Is(err, fs.ErrExist) || errors.Is(err, fs.ErrPermission) {
+	if status, _ := explainedStatus(err); status == 0 && !errors.Is(err, fs.ErrExist) || errors.Is(err, fs.ErrPermission) {
 		return err
 	}
 	switch stored, headErr := b.cloud.head(ctx, to.key); {

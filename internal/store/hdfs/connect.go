@@ -18,13 +18,13 @@ import (
 	"github.com/colinmarc/hdfs/v2/hadoopconf"
 
 	"gostream/internal/store"
-	"gostream/internal/store/patient"
+	"gostream/internal/store/retry"
 )
 
 // A cluster is one name node, or the name nodes of one name service.
 type cluster struct {
 	options hdfs.ClientOptions
-	caller  *patient.Caller
+	caller  *retry.Caller
 	nodes   dataNodes
 	reached atomic.Bool // a name node has taken a connection
 
@@ -41,7 +41,7 @@ var _ store.Cluster = (*cluster)(nil)
 
 // Open is the store.Driver for hdfs://HOST[:PORT] and hdfs://NAMESERVICE.
 func Open(root store.Path, properties map[string]string) (store.Store, error) {
-	caller, err := patient.NewCaller()
+	caller, err := retry.NewCaller()
 	if err != nil {
 		return nil, err
 	}
@@ -159,7 +159,7 @@ func (c *cluster) explain(err error) error {
 		errors.Is(err, store.ErrChanged), errors.Is(err, errors.ErrUnsupported):
 		return err
 	}
-	return patient.Transient(fmt.Errorf("HDFS at %s: %w", strings.Join(c.options.Addresses, ", "), err))
+	return retry.Transient(fmt.Errorf("HDFS at %s: %w", strings.Join(c.options.Addresses, ", "), err))
 }
 
 func className(remote exception) string {
@@ -178,7 +178,7 @@ func explainException(remote exception) error {
 	case class == "FileNotFoundException":
 		return syscall.ENOENT
 	case class == "RetriableException", class == "ObserverRetryOnActiveException":
-		return patient.Transient(err)
+		return retry.Transient(err)
 	}
 	return err
 }

@@ -13,7 +13,7 @@ import (
 	"github.com/colinmarc/hdfs/v2"
 
 	"gostream/internal/store"
-	"gostream/internal/store/patient"
+	"gostream/internal/store/retry"
 )
 
 // A name node goes on offering a dead data node for some ten minutes. Java's
@@ -154,7 +154,7 @@ func (w *writer) dropDeadNodes() error {
 		}
 	}
 	if live.Len() == 0 {
-		return patient.Transient(errors.New("none of the data nodes that the name node offers takes a connection"))
+		return retry.Transient(errors.New("none of the data nodes that the name node offers takes a connection"))
 	}
 	pipeline.Set(live)
 	return nil

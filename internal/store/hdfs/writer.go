@@ -10,7 +10,7 @@ import (
 	"github.com/colinmarc/hdfs/v2"
 
 	"gostream/internal/store"
-	"gostream/internal/store/patient"
+	"gostream/internal/store/retry"
 )
 
 // writeStep bounds the client's buffer, into which it copies all of a write.
@@ -132,7 +132,7 @@ func (w *writer) undoAppend(ctx context.Context, size int64) {
 			}
 			asked = true
 		}
-		return patient.Transient(errors.New("the data nodes are still cutting the last block"))
+		return retry.Transient(errors.New("the data nodes are still cutting the last block"))
 	})
 }
 
@@ -184,7 +184,7 @@ func (w *writer) close(ctx context.Context) error {
 	var final error
 	err := w.cluster.caller.Do(ctx, func() error {
 		if final = w.f.Close(); hdfs.IsErrReplicating(final) {
-			return patient.Transient(errUnconfirmed)
+			return retry.Transient(errUnconfirmed)
 		}
 		return nil
 	})

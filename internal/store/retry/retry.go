@@ -1,7 +1,7 @@
-// Package patient retries a remote store's requests, and resumes its reads, for a limited time.
+// Package retry repeats a remote store's requests, and resumes its reads, for a limited time.
 //
 // The limit is a time rather than a number of attempts, and is the same for every store.
-package patient
+package retry
 
 import (
 	"context"
@@ -52,9 +52,10 @@ func NewCaller() (*Caller, error) {
 	return &Caller{Timeout: timeout}, nil
 }
 
+// A transientError has no Unwrap, so that a failure that may pass matches no sentinel.
 type transientError struct {
 	error
-	answered bool
+	answered bool // the server itself reported it
 }
 
 // Transient marks a failure that may pass.

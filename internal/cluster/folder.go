@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"gostream/internal/stage"
 	"gostream/internal/store"
 )
 
@@ -91,41 +92,8 @@ func downloadFiles(ctx context.Context, stores *store.Stores, from store.Path, d
 		return err
 	}
 	defer file.Close()
-	if err := os.MkdirAll(dir, 0o777); err != nil {
-		return err
+	if err := stage.Untar(ctx, file, dir); err != nil {
+		return fmt.Errorf("unpack %s: %w", from, err)
 	}
-	root, err := os.OpenRoot(dir)
-	if err != nil {
-		return err
-	}
-	defer root.Close()
-	for archive := tar.NewReader(bufio.NewReader(file)); ; {
-		header, err := archive.Next()
-		if err == nil {
-			err = unpackEntry(root, header, archive)
-		} else if errors.Is(err, io.EOF) {
-			return nil
-		}
-		if err != nil {
-			return fmt.Errorf("unpack %s: %w", from, err)
-		}
-	}
-}
-
-func unpackEntry(root *os.Root, header *tar.Header, content io.Reader) error {
-	mode := header.FileInfo().Mode().Perm()
-	_ = root.Remove(header.Name) // a download that broke off may have left it
-	switch header.Typeflag {
-	case tar.TypeDir:
-		return root.MkdirAll(header.Name, mode|0o700)
-	case tar.TypeSymlink:
-		return root.Symlink(header.Linkname, header.Name)
-	}
-	file, err := root.OpenFile(header.Name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
-	if err != nil {
-		return err
-	}
-	_, err = io.Copy(file, content)
-	// Python compiles a module again if its time has changed.
-	return errors.Join(err, file.Close(), root.Chtimes(header.Name, time.Time{}, header.ModTime))
+	return nil
 }

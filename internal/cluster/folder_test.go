@@ -14,9 +14,10 @@ func TestFolderArrivesAsItWas(t *testing.T) {
 	const name = "sub/odd \xff\nname"
 	modified := time.Unix(1e9, 0)
 	check(t, os.Mkdir(filepath.Join(from, "sub"), 0o755))
-	check(t, os.WriteFile(filepath.Join(from, name), []byte("text"), 0o700))
+	check(t, os.WriteFile(filepath.Join(from, name), []byte("text"), 0o600))
 	check(t, os.Chtimes(filepath.Join(from, name), modified, modified))
 	check(t, os.Symlink(name, filepath.Join(from, "link")))
+	check(t, os.WriteFile(filepath.Join(from, "script"), nil, 0o700))
 	names, err := listFolder(from)
 	check(t, err)
 
@@ -29,8 +30,28 @@ func TestFolderArrivesAsItWas(t *testing.T) {
 		info, err := os.Stat(filepath.Join(to, "link"))
 		check(t, err)
 		_, err = os.Readlink(filepath.Join(to, "link"))
-		if info.Size() != 4 || info.Mode() != 0o700 || !info.ModTime().Equal(modified) || (err == nil) != wantLink {
+		if info.Size() != 4 || info.Mode() != 0o600 || !info.ModTime().Equal(modified) || (err == nil) != wantLink {
 			t.Errorf("keeping links %v: %+v, %v", wantLink, info, err)
+		}
+		if info, err := os.Stat(filepath.Join(to, "script")); err != nil || info.Mode() != 0o700 {
+			t.Errorf("the script: %+v, %v", info, err)
+		}
+	}
+}
+
+func TestCutFolderIsRefused(t *testing.T) {
+	from, stores, archive := t.TempDir(), store.New(store.Config{}), store.Local(t.TempDir()).Join("a.tar")
+	names := []string{"a", "b"}
+	for _, name := range names {
+		check(t, os.WriteFile(filepath.Join(from, name), []byte("text"), 0o600))
+	}
+	check(t, uploadFiles(t.Context(), stores, from, names, archive, keepLinks))
+	info, err := os.Stat(archive.Name)
+	check(t, err)
+	for size := info.Size() - 256; size >= 0; size -= 256 {
+		check(t, os.Truncate(archive.Name, size))
+		if err := downloadFiles(t.Context(), stores, archive, t.TempDir()); err == nil {
+			t.Errorf("%d of %d bytes passed for the whole", size, info.Size())
 		}
 	}
 }

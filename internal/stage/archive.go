@@ -39,11 +39,19 @@ func archiveKindOf(name string) archiveKind {
 	return notArchive
 }
 
-func (c copier) unpack(ctx context.Context, archive store.Info, to string) error {
-	if err := os.Mkdir(to, 0o777); err != nil {
+// Untar unpacks a tar file of gostream's own into dir, which it makes, and writes nowhere else.
+// Unlike a shipped archive, it may have any size, and its files keep their modes. They replace those that are there.
+func Untar(ctx context.Context, r io.Reader, dir string) error {
+	root, err := makeRoot(dir)
+	if err != nil {
 		return err
 	}
-	root, err := os.OpenRoot(to)
+	defer root.Close()
+	return (&unpacker{ctx: ctx, root: root, verbatim: true}).untar(r)
+}
+
+func (c copier) unpack(ctx context.Context, archive store.Info, to string) error {
+	root, err := makeRoot(to)
 	if err != nil {
 		return err
 	}

@@ -136,14 +136,14 @@ func TestNothingIsWrittenOutside(t *testing.T) {
 
 func TestLimits(t *testing.T) {
 	var archive bytes.Buffer
-	check(t, tar.NewWriter(&archive).WriteHeader(&tar.Header{Name: "huge", Size: MaxUnpackedBytes + 1}))
+	check(t, tar.NewWriter(&archive).WriteHeader(&tar.Header{Name: "huge", Size: maxUnpackedBytes + 1}))
 	_, err := unpack(t, "a.tar", archive.Bytes())
 	wantError(t, err, "limit of 32 GiB")
 
 	archive.Reset()
 	w := zip.NewWriter(&archive)
 	for _, name := range []string{"a", "b"} {
-		_, err := w.CreateRaw(&zip.FileHeader{Name: name, UncompressedSize64: MaxUnpackedBytes/2 + 1})
+		_, err := w.CreateRaw(&zip.FileHeader{Name: name, UncompressedSize64: maxUnpackedBytes/2 + 1})
 		check(t, err)
 	}
 	check(t, w.Close())
@@ -151,9 +151,11 @@ func TestLimits(t *testing.T) {
 	wantError(t, err, "limit of 32 GiB")
 	tree{}.expect(t, dir)
 
-	u := unpacker{entries: MaxUnpackedEntries - 1}
+	u := unpacker{entries: maxUnpackedEntries - 1}
 	check(t, u.admit(0))
 	wantError(t, u.admit(0), "limit of 1000000 entries")
+	u.verbatim = true
+	check(t, u.admit(maxUnpackedBytes+1))
 }
 
 func TestCutArchivesAreRefused(t *testing.T) {
@@ -179,7 +181,7 @@ func FuzzUnpack(f *testing.F) {
 		root, err := os.OpenRoot(top + "/in")
 		check(t, err)
 		defer root.Close()
-		u := &unpacker{ctx: t.Context(), root: root, bytes: MaxUnpackedBytes - 1<<20}
+		u := &unpacker{ctx: t.Context(), root: root, bytes: maxUnpackedBytes - 1<<20}
 		if zipped {
 			err = u.spoolAndUnzip(bytes.NewReader(archive))
 		} else {

@@ -29,6 +29,14 @@ func createFile(name string, mode fs.FileMode, content io.Reader) error {
 	return fill(f, mode, content)
 }
 
+// makeRoot opens dir, which it makes if need be, for writes that no link leads out of it.
+func makeRoot(dir string) (*os.Root, error) {
+	if err := os.MkdirAll(dir, 0o777); err != nil {
+		return nil, err
+	}
+	return os.OpenRoot(dir)
+}
+
 // fill writes and closes f, and gives it mode whatever the umask.
 func fill(f *os.File, mode fs.FileMode, content io.Reader) error {
 	_, err := io.Copy(f, content)

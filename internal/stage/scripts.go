@@ -38,11 +38,8 @@ func PutScript(dir, name string, text []byte) error {
 }
 
 func putScript(dir, name string, content io.Reader) error {
-	if err := os.MkdirAll(dir, 0o777); err != nil {
-		return err
-	}
 	// An unpacked archive may hold links to the user's own files.
-	root, err := os.OpenRoot(dir)
+	root, err := makeRoot(dir)
 	if err != nil {
 		return err
 	}

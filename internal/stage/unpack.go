@@ -14,8 +14,8 @@ import (
 
 // The most that one archive may unpack to.
 const (
-	MaxUnpackedBytes   = 32 << 30
-	MaxUnpackedEntries = 1_000_000
+	maxUnpackedBytes   = 32 << 30
+	maxUnpackedEntries = 1_000_000
 )
 
 // An archiveEntry is one member of an archive.
@@ -31,21 +31,25 @@ type archiveEntry struct {
 // An unpacker writes entries below root and nowhere else. Symbolic links may
 // point anywhere, as a Python environment's do, but root follows none out.
 type unpacker struct {
-	ctx     context.Context
-	root    *os.Root
-	lastDir string
-	bytes   uint64
-	entries int
+	ctx      context.Context
+	root     *os.Root
+	verbatim bool   // no limit applies, and files do not become executable
+	lastDir  string // is known to exist
+	bytes    uint64
+	entries  int
 }
 
 // admit counts an entry against the limits before any of it is written.
 func (u *unpacker) admit(size uint64) error {
-	if size > MaxUnpackedBytes-u.bytes {
-		return fmt.Errorf("it unpacks to more than the limit of %d GiB", MaxUnpackedBytes>>30)
+	if u.verbatim {
+		return nil
+	}
+	if size > maxUnpackedBytes-u.bytes {
+		return fmt.Errorf("it unpacks to more than the limit of %d GiB", maxUnpackedBytes>>30)
 	}
 	u.bytes += size
-	if u.entries++; u.entries > MaxUnpackedEntries {
-		return fmt.Errorf("it has more than the limit of %d entries", MaxUnpackedEntries)
+	if u.entries++; u.entries > maxUnpackedEntries {
+		return fmt.Errorf("it has more than the limit of %d entries", maxUnpackedEntries)
 	}
 	return nil
 }
@@ -99,7 +103,11 @@ func (u *unpacker) create(name string, e archiveEntry) error {
 	if err != nil {
 		return err
 	}
-	if err := fill(f, executable(e.mode), cancellable{u.ctx, e.content}); err != nil {
+	mode := e.mode.Perm()
+	if !u.verbatim {
+		mode = executable(mode)
+	}
+	if err := fill(f, mode, cancellable{u.ctx, e.content}); err != nil {
 		return err
 	}
 	// Python compiles a module again if its time has changed.

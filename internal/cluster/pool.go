@@ -139,15 +139,17 @@ func (p *Pool) Context() context.Context { return p.ctx }
 // Close stops the pool, gives the workers that still answer a moment to clean up, and kills the commands of the rest.
 func (p *Pool) Close() {
 	p.Stop(errClosed)
+	// The wait is outside the lock, which a session needs before its process is reaped.
 	p.mu.Lock()
-	defer p.mu.Unlock()
+	processes := p.processes
+	p.processes = nil
+	p.mu.Unlock()
 	deadline := time.Now().Add(p.timing.cleanUp)
-	for process, answers := range p.processes {
+	for process, answers := range processes {
 		if !answers || !process.Await(time.Until(deadline)) {
 			process.Kill()
 		}
 	}
-	clear(p.processes)
 }
 
 // startProcess starts nothing that Close would miss.

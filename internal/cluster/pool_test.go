@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/rogpeppe/go-internal/testscript"
 
@@ -132,6 +133,14 @@ func TestNodesGrowUntilSealed(t *testing.T) {
 	<-grown
 	if _, grown = p.Nodes(); len(nodes) != 2 || nodes[1].Name != "b" || grown != nil {
 		t.Errorf("nodes %v, channel %v", nodes, grown)
+	}
+}
+
+func TestCloseEndsAsSoonAsTheWorkersHave(t *testing.T) {
+	p, _, _ := newLocalPool(t, func(p *Pool) { p.timing.cleanUp = time.Minute })
+	began := time.Now()
+	if p.Close(); time.Since(began) >= p.timing.cleanUp {
+		t.Error("Close waited out its limit for a worker that had exited")
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os/exec"
+	"slices"
 	"strings"
 	"sync"
 	"syscall"
@@ -92,19 +93,28 @@ func (t *Tail) Write(p []byte) (int, error) {
 		if t.lines != nil {
 			t.lines(line)
 		}
-		if len(t.kept) == tailLines {
-			t.kept = append(t.kept[:tailLines/2], t.kept[tailLines/2+1:]...)
-		}
-		t.kept = append(t.kept, line)
+		t.kept = withLine(t.kept, line)
 	}
 	return len(p), nil
 }
 
-// String joins the kept lines into one.
+// withLine returns a copy of lines with one more at the end. If they are too many, one in the middle goes.
+func withLine(lines []string, line string) []string {
+	if len(lines) == tailLines {
+		return slices.Concat(lines[:tailLines/2], lines[tailLines/2+1:], []string{line})
+	}
+	return slices.Concat(lines, []string{line})
+}
+
+// String joins the kept lines, and a last one that has no newline, into one.
 func (t *Tail) String() string {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	return strings.Join(t.kept, "; ")
+	lines := t.kept
+	if last := strings.TrimSpace(string(t.partial)); last != "" {
+		lines = withLine(lines, last)
+	}
+	return strings.Join(lines, "; ")
 }
 
 // Output runs a command to its end, and returns its standard output. The error holds what it wrote to stderr.

@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"context"
 	"io"
+	"os/exec"
 	"slices"
 	"strings"
 	"testing"
@@ -36,6 +37,13 @@ func FuzzStream(f *testing.F) {
 			t.Errorf("got %v, then %v", got, err)
 		}
 	})
+}
+
+func TestFailedCommandsLastLineNeedsNoNewline(t *testing.T) {
+	_, err := Output(t.Context(), exec.Command("sh", "-c", `printf 'warning\nthe cause' >&2; exit 1`), time.Minute)
+	if want := "sh: warning; the cause"; err == nil || err.Error() != want {
+		t.Errorf("got %v, want %s", err, want)
+	}
 }
 
 func FuzzTail(f *testing.F) {

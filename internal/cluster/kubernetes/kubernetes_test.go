@@ -26,6 +26,7 @@ func TestTemplatesAsPeopleSaveThem(t *testing.T) {
 	const spec = `"spec": {"containers": [{"name": "main", "image": "own", "args": ["x"], "env": [{"name": "TMPDIR", "value": "/ssd"}]}]}`
 	for _, template := range []string{
 		"{" + spec + "}",
+		"# Source: a chart\n---\n" + spec + "\n---\n# nothing more\n",
 		"\ufeff---\r\napiVersion: v1\r\nkind: Pod\r\n" + spec,
 		"kind: PodTemplate\nmetadata: {name: a}\ntemplate: {" + spec + "}\n",
 	} {
@@ -47,6 +48,7 @@ func TestBadTemplatesAreExplained(t *testing.T) {
 		"spec: {volumes: {name: a}}":  "volumes must be a list",
 		"spec: {}\nspec: {}":          "already set",
 		"spec: {}\n---\nkind: Secret": "one document",
+		"spec: {}\n---\n# Source: a chart\nkind: Secret": "one document",
 	} {
 		if _, err := manifestText(template, Options{Image: "i"}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: %v; want %q", template, err, want)

@@ -53,7 +53,7 @@ func newManifest(o Options) (manifest, error) {
 // parseTemplate returns the metadata and spec of a Pod, a PodTemplate, or a file that has just those two.
 func parseTemplate(text []byte) (template object, err error) {
 	// The parser would drop the others in silence.
-	if regexp.MustCompile(`(?ms)^[\w{"].*^---\s+[\w{"]`).Match(text) {
+	if regexp.MustCompile(`(?ms)^[\w{"].*^---(\s+|\s.*^)[\w{"]`).Match(text) {
 		return nil, errors.New("it must be one document, a Pod")
 	}
 	if err := yaml.UnmarshalStrict(text, &template); err != nil {

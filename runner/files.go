@@ -80,7 +80,7 @@ func (s *stepRun) publish(ctx context.Context) error {
 func (s *stepRun) addSideFiles(ctx context.Context) error {
 	moved := 0
 	for _, taskID := range slices.Sorted(maps.Keys(s.results.leftFiles)) {
-		root := filepath.Join(s.results.leftFiles[taskID].Dir, "output")
+		root := s.results.leftFiles[taskID].OutputDir()
 		err := filepath.WalkDir(root, func(local string, entry fs.DirEntry, err error) error {
 			if errors.Is(err, fs.ErrNotExist) && local == root {
 				return nil // a checkpoint keeps no empty folder
@@ -88,7 +88,7 @@ func (s *stepRun) addSideFiles(ctx context.Context) error {
 				return err
 			}
 			name := local[len(root)+1:]
-			if entry.Type()&^fs.ModeSymlink != 0 {
+			if !entry.Type().IsRegular() {
 				return nil // a pipe or socket holds nothing
 			}
 			if err = s.addFile(ctx, local, name); errors.Is(err, fs.ErrExist) || errors.Is(err, syscall.ENOTDIR) || errors.Is(err, syscall.EISDIR) {

@@ -143,8 +143,6 @@ func (c *Cache) keep(p *phase, e entry, spec task.Spec) (err error) {
 		err = filepath.WalkDir(root, func(path string, found fs.DirEntry, err error) error {
 			if path == root && errors.Is(err, fs.ErrNotExist) {
 				return nil
-			} else if err == nil && found.Type() == fs.ModeSymlink {
-				return errors.New("it left a link among its output files, and what that leads to may change")
 			} else if err == nil && found.Type().IsRegular() {
 				e.Files = append(e.Files, file{Name: path[len(root)+1:], path: path})
 			}

@@ -23,7 +23,7 @@ import (
 // resultsVersion goes into every key, in place of anything that tells builds
 // apart, so that entries survive an upgrade. Raise it with any change that
 // gives a task other bytes, counters or files, or a setting's value another meaning.
-const resultsVersion = 1
+const resultsVersion = 2
 
 // fingerprint digests all that the values hold. Its callers clear the fields
 // that must not count, so a field that is added later counts by default.

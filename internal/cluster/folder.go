@@ -16,9 +16,6 @@ import (
 	"gostream/internal/store"
 )
 
-// How uploadFiles looks at a file.
-var keepLinks, followLinks = os.Lstat, os.Stat
-
 // listFolder names all below dir, parents first. A missing folder is empty.
 func listFolder(dir string) (names []string, err error) {
 	err = filepath.WalkDir(dir, func(path string, _ fs.DirEntry, err error) error {
@@ -33,7 +30,7 @@ func listFolder(dir string) (names []string, err error) {
 }
 
 // uploadFiles stores what dir has under the names as one tar file, with permissions and times, since that takes one request.
-func uploadFiles(ctx context.Context, stores *store.Stores, dir string, names []string, to store.Path, stat func(string) (fs.FileInfo, error)) error {
+func uploadFiles(ctx context.Context, stores *store.Stores, dir string, names []string, to store.Path) error {
 	file, err := stores.Create(ctx, to, store.CreateOptions{Replace: true})
 	if err != nil {
 		return err
@@ -42,12 +39,7 @@ func uploadFiles(ctx context.Context, stores *store.Stores, dir string, names []
 	buffered := bufio.NewWriter(file)
 	archive := tar.NewWriter(buffered)
 	for _, name := range names {
-		path := filepath.Join(dir, name)
-		info, err := stat(path)
-		if err == nil {
-			err = addToArchive(archive, path, name, info)
-		}
-		if err != nil {
+		if err := addToArchive(archive, filepath.Join(dir, name), name); err != nil {
 			return err
 		}
 	}
@@ -57,7 +49,11 @@ func uploadFiles(ctx context.Context, stores *store.Stores, dir string, names []
 	return file.Commit()
 }
 
-func addToArchive(archive *tar.Writer, path, name string, info fs.FileInfo) (err error) {
+func addToArchive(archive *tar.Writer, path, name string) error {
+	info, err := os.Lstat(path)
+	if err != nil {
+		return err
+	}
 	header := &tar.Header{Name: name, Mode: int64(info.Mode().Perm()), ModTime: info.ModTime().Truncate(time.Second), Format: tar.FormatGNU}
 	switch info.Mode().Type() {
 	case fs.ModeDir:

@@ -21,21 +21,19 @@ func TestFolderArrivesAsItWas(t *testing.T) {
 	names, err := listFolder(from)
 	check(t, err)
 
-	for wantLink, stat := range map[bool]func(string) (os.FileInfo, error){true: keepLinks, false: followLinks} {
-		to := t.TempDir()
-		check(t, uploadFiles(t.Context(), stores, from, names, archive, stat))
-		for range 2 { // as after a download that broke off
-			check(t, downloadFiles(t.Context(), stores, archive, to))
-		}
-		info, err := os.Stat(filepath.Join(to, "link"))
-		check(t, err)
-		_, err = os.Readlink(filepath.Join(to, "link"))
-		if info.Size() != 4 || info.Mode() != 0o600 || !info.ModTime().Equal(modified) || (err == nil) != wantLink {
-			t.Errorf("keeping links %v: %+v, %v", wantLink, info, err)
-		}
-		if info, err := os.Stat(filepath.Join(to, "script")); err != nil || info.Mode() != 0o700 {
-			t.Errorf("the script: %+v, %v", info, err)
-		}
+	to := t.TempDir()
+	check(t, uploadFiles(t.Context(), stores, from, names, archive))
+	for range 2 { // as after a download that broke off
+		check(t, downloadFiles(t.Context(), stores, archive, to))
+	}
+	info, err := os.Stat(filepath.Join(to, "link"))
+	check(t, err)
+	target, err := os.Readlink(filepath.Join(to, "link"))
+	if info.Size() != 4 || info.Mode() != 0o600 || !info.ModTime().Equal(modified) || target != name {
+		t.Errorf("the link leads to %q: %+v, %v", target, info, err)
+	}
+	if info, err := os.Stat(filepath.Join(to, "script")); err != nil || info.Mode() != 0o700 {
+		t.Errorf("the script: %+v, %v", info, err)
 	}
 }
 
@@ -45,7 +43,7 @@ func TestCutFolderIsRefused(t *testing.T) {
 	for _, name := range names {
 		check(t, os.WriteFile(filepath.Join(from, name), []byte("text"), 0o600))
 	}
-	check(t, uploadFiles(t.Context(), stores, from, names, archive, keepLinks))
+	check(t, uploadFiles(t.Context(), stores, from, names, archive))
 	info, err := os.Stat(archive.Name)
 	check(t, err)
 	for size := info.Size() - 256; size >= 0; size -= 256 {

@@ -97,7 +97,7 @@ func (e *exporter) sendSnapshot(ctx context.Context, layout stage.Layout) error 
 	names, err := listFolder(layout.Shipped)
 	names = slices.DeleteFunc(names, func(name string) bool { return e.sent[name] })
 	if err == nil && len(names) > 0 {
-		err = uploadFiles(ctx, e.stores, layout.Shipped, names, e.layers().Join(fmt.Sprintf("%06d.tar", len(e.layouts))), keepLinks)
+		err = uploadFiles(ctx, e.stores, layout.Shipped, names, e.layers().Join(fmt.Sprintf("%06d.tar", len(e.layouts))))
 	}
 	if err != nil {
 		return fmt.Errorf("send the shipped files: %w", err)
@@ -157,8 +157,7 @@ func (im *importer) sendLeft(ctx context.Context, spec task.Spec) error {
 	if err != nil {
 		return err
 	}
-	// A link would lead elsewhere, or nowhere, on the driver's machine.
-	return uploadFiles(ctx, im.stores, spec.Keep, names, im.of(spec, "left.tar"), followLinks)
+	return uploadFiles(ctx, im.stores, spec.Keep, names, im.of(spec, "left.tar"))
 }
 
 // localStep returns the step with this node's copy of the snapshot, and this node's programs.

@@ -71,32 +71,6 @@ func (c *collector) collect() error {
 	return nil
 }
 
-// collectOutput takes the file for a link, which may lead nowhere once the task is over. Pipes and sockets hold no data.
-func (c *collector) collectOutput() error {
-	if err := c.dir.output.restoreDirectory(); err != nil {
-		return err
-	}
-	entries, err := list(c.dir.Output)
-	for _, entry := range entries {
-		from, to := filepath.Join(c.dir.Output, entry.Name()), filepath.Join(c.left.Dir, keptOutput, entry.Name())
-		isLink := entry.Type() == fs.ModeSymlink && isRegular(from)
-		if entry.Name() == pythonCache || !entry.IsDir() && !entry.Type().IsRegular() && !isLink {
-			continue
-		}
-		err := os.MkdirAll(filepath.Dir(to), 0o777)
-		if isLink {
-			err = cmp.Or(err, copyFile(from, to, 0o644))
-		} else {
-			err = cmp.Or(err, openForMoving(from), move(from, to))
-		}
-		if err != nil {
-			return err
-		}
-		c.left.Output = append(c.left.Output, entry.Name())
-	}
-	return err
-}
-
 func (c *collector) keeps() bool { return c.left.Dir != "" && c.dir.contents.manifest.KeepsChanges }
 
 func (c *collector) add(change Change) {
@@ -300,12 +274,7 @@ func (c *collector) findMoves() {
 	if !slices.ContainsFunc(c.left.Files, func(change Change) bool { return change.Kind == MadeLink }) {
 		return
 	}
-	origins, launch := map[string]string{}, c.dir.pool.layout.LaunchDir
-	c.dir.top.plan.walk(func(p *plan) {
-		for _, l := range p.links {
-			origins[l.target] = l.origin
-		}
-	})
+	origins, launch := c.dir.top.plan.origins(), c.dir.pool.layout.LaunchDir
 	for i := range c.left.Files {
 		change := &c.left.Files[i]
 		switch origin := origins[change.Target]; {

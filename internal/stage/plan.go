@@ -118,6 +118,17 @@ func (p *plan) linkTo(dir, name string) plannedLink {
 	return plannedLink{filepath.Join(dir, name), filepath.Join(p.path, name)}
 }
 
+// origins maps the targets of all links in and below p to their origins.
+func (p *plan) origins() map[string]string {
+	origins := map[string]string{}
+	p.walk(func(p *plan) {
+		for _, l := range p.links {
+			origins[l.target] = l.origin
+		}
+	})
+	return origins
+}
+
 // clone returns a tree of plans to which links may be added.
 func (p *plan) clone() *plan {
 	c := *p

@@ -82,13 +82,16 @@ type Dir struct {
 // Left describes what an attempt left behind. All its files are in the one folder Dir.
 type Left struct {
 	Dir    string   // the keep of Release
-	Output []string // names in Dir/output
+	Output []string // names in OutputDir, which holds no links
 	Files  []Change // by path
 	// Read lists, in order, the files that the attempt may have read, among those about which the layout asks.
 	Read []string
 	// ReadIsGuess means that Read has them all, because the file system keeps no access times.
 	ReadIsGuess bool
 }
+
+// OutputDir holds what the attempt wrote to $mapreduce_task_output_dir.
+func (l Left) OutputDir() string { return filepath.Join(l.Dir, keptOutput) }
 
 // Acquire returns a directory that no other task uses.
 func (p *Pool) Acquire() (d *Dir, err error) {

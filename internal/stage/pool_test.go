@@ -278,6 +278,33 @@ func TestLinkAmongSideFilesGivesItsFile(t *testing.T) {
 	tree{"output/a": "a"}.expect(t, keep)
 }
 
+func TestLinksAmongSideFilesGiveWhatTheyLeadTo(t *testing.T) {
+	files := tree{"in/a": "a"}
+	for i := range crowded { // so that the task's own links are relative
+		files[fmt.Sprint(i)] = fmt.Sprint(i)
+	}
+	j := newJob(t, files)
+	pool := NewPool(j.view(`ls; cat "$x"`).Layout, t.TempDir())
+	for script, want := range map[string]tree{
+		`cd "$O"; printf m >m; for l in 1 2 3 4; do ln -s m $l; done`:    {"m": "m", "1": "m", "2": "m", "3": "m", "4": "m"},
+		`printf t >"$T/t"; mkdir "$O/d"; ln -s "$T/t" "$O/d/l"`:          {"d/l": "t"},
+		`cd "$T"; mkdir d; printf f >f; ln -s ../f d; ln -s "$T/d" "$O"`: {"d/f": "f"},
+		`mv in 7 "$O"`: {"in/a": "a", "7": "7"},
+		`ln -s /dev/null "$O/l"; printf f >"$O/f"`: {"f": "f"},
+		`ln -s missing "$O/l"`:                     nil,
+		`mkdir "$O/d"; ln -s .. "$O/d/above"`:      nil,
+	} {
+		d, keep := acquire(t, pool), t.TempDir()
+		sh(t, d.Work, fmt.Sprintf("T='%s' O='%s'; %s", d.Tmp, d.Output, script))
+		if _, err := d.Release(keep); want == nil {
+			wantError(t, err, "in $mapreduce_task_output_dir")
+		} else {
+			check(t, err)
+			want.expect(t, keep+"/output")
+		}
+	}
+}
+
 func TestFailedAttemptLeavesOnlyLinesInLogs(t *testing.T) {
 	j, script := newJob(t, nil), "echo >scratch; : >job/util.py; printf + >>side"
 	v := j.view(script)

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"reflect"
 	"slices"
@@ -105,6 +106,24 @@ func TestUntilChangesShow(t *testing.T) {
 		if wait := untilChangesShow(changed, changed.Add(c.age)); wait <= 0 != c.settled {
 			t.Errorf("%+v: wait %v", c, wait)
 		}
+	}
+}
+
+func TestLinkedFoldersCountForATree(t *testing.T) {
+	top, c := t.TempDir(), New(Config{Folder: &Folder{}, LaunchDir: t.TempDir()})
+	var last digest
+	for _, change := range []string{
+		"mkdir tree v1 v2; echo 1 >v1/model; echo 2 >v2/model; ln -s ../v1 tree/current; ln -s . tree/self; ln -s ../tree v2/back",
+		"rm tree/current; ln -s ../v2 tree/current", "echo more >>v2/model", "echo >v2/new",
+	} {
+		shell := exec.Command("sh", "-ec", change)
+		shell.Dir = top
+		check(t, shell.Run())
+		s := c.versionOfTree(top + "/tree")
+		if check(t, s.err); s.sum == last || s.sum != c.versionOfTree(top+"/tree").sum {
+			t.Errorf("the tree's version does not follow %q", change)
+		}
+		last = s.sum
 	}
 }
 

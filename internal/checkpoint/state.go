@@ -86,36 +86,48 @@ func (p *phase) liveState(ctx context.Context, name string, byContent bool) file
 	return fileState{err: errChanging(name)}
 }
 
-// versionOfTree digests the names, sizes, times and inodes of a file or of all below a folder.
+// versionOfTree digests the names, sizes, times and inodes of a file or of all below a folder, also through links.
 // Python's caches and jobs' temporary folders are left out, and so are the times of folders, which those move.
 func (c *Cache) versionOfTree(root string) (s fileState) {
 	info, err := os.Stat(root)
 	if err != nil || !info.IsDir() && !info.Mode().IsRegular() {
 		return fileState{missing: true}
-	} else if info.IsDir() {
-		root += "/" // it may be a link
 	}
-	sum, entries := sha256.New(), 0
-	s.err = filepath.WalkDir(root, func(name string, entry fs.DirEntry, err error) error {
+	sum, entries, home := sha256.New(), 0, store.RealName(c.Folder.Home)
+	roots, entered := []string{store.RealName(root)}, map[string]bool{}
+	visit := func(name string, entry fs.DirEntry, err error) error {
 		var stat unix.Stat_t
+		below := name[len(roots[0]):]
 		switch entries++; {
 		case errors.Is(err, fs.ErrPermission), errors.Is(err, fs.ErrNotExist):
 		case err != nil:
 			return err
 		case entries > largestTree:
 			return fmt.Errorf("%s has more than %d entries to compare", root, largestTree)
-		case entry.IsDir() && (stage.IsUnseen(entry.Name()) || filepath.Clean(name) == c.Folder.Home):
+		case entry.IsDir() && (entered[name] || stage.IsUnseen(entry.Name()) || name == home):
 			return fs.SkipDir
-		case entry.IsDir() || unix.Stat(name, &stat) != nil || stat.Mode&unix.S_IFMT != unix.S_IFREG:
-			fmt.Fprintf(sum, "%q\n", name[len(root):])
-		default:
-			fmt.Fprintf(sum, "%q %d %d %d %d\n", name[len(root):], stat.Size, stat.Mtim.Nano(), stat.Ctim.Nano(), stat.Ino)
+		case entry.IsDir():
+			entered[name] = true
+			fmt.Fprintf(sum, "%q\n", below)
+		case unix.Stat(name, &stat) == nil && stat.Mode&unix.S_IFMT == unix.S_IFREG:
+			fmt.Fprintf(sum, "%q %d %d %d %d\n", below, stat.Size, stat.Mtim.Nano(), stat.Ctim.Nano(), stat.Ino)
 			if changed := time.Unix(stat.Ctim.Unix()); changed.After(s.changed) {
 				s.changed = changed
 			}
+		case stat.Mode&unix.S_IFMT == unix.S_IFDIR: // by a link
+			target := store.RealName(name)
+			fmt.Fprintf(sum, "%q %q\n", below, target)
+			if !c.isCommonFolder(target) {
+				roots = append(roots, target)
+			}
+		default:
+			fmt.Fprintf(sum, "%q\n", below)
 		}
 		return nil
-	})
+	}
+	for ; len(roots) > 0 && s.err == nil; roots = roots[1:] {
+		s.err = filepath.WalkDir(roots[0], visit)
+	}
 	s.sum = digest(sum.Sum(nil))
 	return s
 }

@@ -121,6 +121,13 @@ func TestWhatProgramsMayDo(t *testing.T) {
 	}
 }
 
+func TestCommentsAreSkippedWithoutCopies(t *testing.T) {
+	text := strings.Repeat("# a comment\n", 1000)
+	if allocations := testing.AllocsPerRun(1, func() { tokenize(text, python) }); allocations > 100 {
+		t.Errorf("%v allocations", allocations)
+	}
+}
+
 func FuzzFind(f *testing.F) {
 	for _, text := range []string{"cat <<E\n$(a `b` ${c:-d})\nE", "from . import (a as b)\nopen(f'{x}' + 'y', 'a')", `{ print > "a" $1 | "sort" }`} {
 		f.Add(text)

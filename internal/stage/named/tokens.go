@@ -48,7 +48,8 @@ func tokenize(text string, lang language) (tokens []token) {
 		}
 		switch {
 		case c == '#' && (lang != other || len(text) > 1 && (text[1] == ' ' || text[1] == '!')):
-			text = text[strings.IndexByte(text+"\n", '\n'):]
+			comment, _, _ := strings.Cut(text, "\n")
+			text = text[len(comment):]
 			continue
 		case c == ' ', c == '\t', c == '\\', c == '\n' && len(openers) > 1 && lang == python:
 		case c == ')' && len(openers) > 1:

@@ -26,21 +26,19 @@ type Cluster interface {
 
 // startExecutor returns what runs the plan's attempts, and how to stop that once none is running.
 func startExecutor(ctx context.Context, p *plan.Plan, host *task.Host, cluster Cluster) (executor schedule.Executor, stop func(), err error) {
-	observer := p.Options.Observer
-	executor, stop = host, func() {}
-	if cluster != nil {
-		executor, stop = cluster, func() {
-			if err := cluster.Close(); err != nil {
-				observer.Warn(err.Error())
-			}
-		}
-		err = cluster.Start(ctx, p.Site, p.Stores, observer.Note)
+	if cluster == nil {
+		return host, func() {}, nil
 	}
-	if err != nil {
+	stop = func() {
+		if err := cluster.Close(); err != nil {
+			p.Options.Observer.Warn(err.Error())
+		}
+	}
+	if err := cluster.Start(ctx, p.Site, p.Stores, p.Options.Observer.Note); err != nil {
 		stop()
 		return nil, nil, err
 	}
-	return executor, stop, nil
+	return cluster, stop, nil
 }
 
 // slots is how many attempts the executor can run, if nodes that are yet to join double those it has.

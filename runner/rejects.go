@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"slices"
 	"sync"
@@ -58,7 +57,7 @@ func (s *stepRun) addRejects(spec task.Spec, skipped []task.Reject) error {
 			line.File = one.File.Base() // its folder is gone when the job ends
 		}
 		if r.list = append(r.list, line); len(r.list) > spec.Skip.Limit {
-			return errors.New(spec.Skip.TooMany() + fmt.Sprintf("; one is %s: %s", one.Location, one.Error))
+			return fmt.Errorf("%s; one is %s: %s", spec.Skip.TooMany(), one.Location, one.Error)
 		}
 	}
 	return nil

@@ -63,11 +63,11 @@ func NewPool(engine Engine, site task.Site, stores *store.Stores) *Pool {
 
 // Join starts the first worker of a node whose name is new, and returns once it takes tasks.
 // From then on the pool replaces it when it is lost. The error may be a *SetupError.
-func (p *Pool) Join(name string) (task.Node, error) {
+func (p *Pool) Join(name string) error {
 	w := newRemoteWorker()
 	n := &node{pool: p, name: name, current: w}
 	if err := n.start(w, p.timing.firstStart); err != nil {
-		return task.Node{}, err
+		return err
 	}
 	joined := task.Node{Name: name, Slots: w.session.slots}
 	go n.supervise(w)
@@ -79,7 +79,7 @@ func (p *Pool) Join(name string) (task.Node, error) {
 		close(p.grown)
 		p.grown = make(chan struct{})
 	}
-	return joined, nil
+	return nil
 }
 
 // Seal declares that no more nodes will join.

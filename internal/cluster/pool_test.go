@@ -61,8 +61,7 @@ func newLocalPool(t *testing.T, prepare ...func(*Pool)) (*Pool, *localEngine, fu
 	for _, f := range prepare {
 		f(p)
 	}
-	_, err := p.Join("a")
-	check(t, err)
+	check(t, p.Join("a"))
 	return p, e, func(script string) error {
 		spec := scriptSpec(t, script)
 		spec.Attempt.Node = "a"
@@ -125,8 +124,7 @@ func TestEngineDecidesWhatWasLost(t *testing.T) {
 func TestNodesGrowUntilSealed(t *testing.T) {
 	p, _, _ := newLocalPool(t)
 	_, grown := p.Nodes()
-	_, err := p.Join("b")
-	check(t, err)
+	check(t, p.Join("b"))
 	<-grown
 	nodes, grown := p.Nodes()
 	p.Seal()

@@ -20,7 +20,6 @@ type Command struct {
 	Scripts   []string  // files of the launch directory, relative to it, that stage.AddScripts must snapshot
 	Unshipped []string  // those of Scripts that no option ships
 	Notes     []string  // what gostream did about the command, a line each
-	Outside   []string  // see Files
 	Deferred  *Deferred // nil unless a node is to resolve it again
 }
 
@@ -40,10 +39,6 @@ func (c Command) Programs() []pipes.Program {
 	}
 	return programs
 }
-
-// Files lists the programs, interpreters and scripts outside the task's
-// directory whose content decides what the command does.
-func (c Command) Files() []string { return c.Outside }
 
 // Shell returns the command for pasting into a shell in the launch directory.
 func (c Command) Shell() string {

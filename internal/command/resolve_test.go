@@ -196,16 +196,13 @@ func TestWhatCannotRunIsRefused(t *testing.T) {
 	}
 }
 
-func TestScriptsAndFiles(t *testing.T) {
+func TestOnlyTheLaunchDirectorysOwnScriptsAreCopied(t *testing.T) {
 	s := newSite(t, files{"job/m.py": envPy, "../lib/real.py": envPy, "../lib/r.awk": "", "table.tsv": ""})
 	check(t, os.Symlink("../lib/real.py", s.LaunchDir+"/link.py"))
 	c, err := Resolve("./job/m.py table.tsv | link.py | awk -f "+s.top+"/lib/r.awk", s.Search)
 	check(t, err)
 	if want := []string{"job/m.py"}; !slices.Equal(c.Scripts, want) {
 		t.Errorf("scripts %q, want %q", c.Scripts, want)
-	}
-	if want := []string{s.Path + "/python3", s.LaunchDir + "/link.py", s.Path + "/awk", s.top + "/lib/r.awk"}; !slices.Equal(c.Files(), want) {
-		t.Errorf("files %q, want %q", c.Files(), want)
 	}
 }
 

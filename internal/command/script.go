@@ -92,17 +92,15 @@ func asPath(name string) string {
 	return "./" + name
 }
 
-// use records that the command depends on f.
+// use has f copied for the tasks if it lies in the launch directory.
 func (r *resolver) use(f file) {
-	switch f.origin {
-	case launchDir:
-		name := filepath.Clean(f.name)
-		r.command.Scripts = appendNew(r.command.Scripts, name)
-		if !slices.Contains(r.shippedPaths(), name) {
-			r.command.Unshipped = appendNew(r.command.Unshipped, name)
-		}
-	case elsewhere:
-		r.command.Outside = appendNew(r.command.Outside, f.path)
+	if f.origin != launchDir {
+		return
+	}
+	name := filepath.Clean(f.name)
+	r.command.Scripts = appendNew(r.command.Scripts, name)
+	if !slices.Contains(r.shippedPaths(), name) {
+		r.command.Unshipped = appendNew(r.command.Unshipped, name)
 	}
 }
 

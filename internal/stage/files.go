@@ -60,7 +60,7 @@ func move(from, to string) error {
 	if !errors.Is(err, store.ErrCrossStore) {
 		return err
 	}
-	landing, err := os.MkdirTemp(filepath.Dir(to), ".gostream-")
+	landing, err := os.MkdirTemp(filepath.Dir(to), ownPrefix)
 	if err != nil {
 		return err
 	}

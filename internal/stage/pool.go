@@ -143,7 +143,7 @@ func (p *Pool) build() (*Dir, error) {
 	if err := d.linker.searchLists(); err != nil {
 		return nil, err
 	}
-	return d, d.resetReads(d.tracked)
+	return d, d.resetReads()
 }
 
 // Release ends a successful task's use of d, whose processes must be gone. It
@@ -169,7 +169,7 @@ func (d *Dir) release(keep string, succeeded bool) (Left, error) {
 	}
 	if err == nil {
 		// Not only what the task read: checking a folder that it has touched reads every link there.
-		err = d.resetReads(d.tracked)
+		err = d.resetReads()
 	}
 	if err != nil {
 		return Left{}, fmt.Errorf("collect the task's files: %w", err)

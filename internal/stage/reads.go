@@ -75,8 +75,8 @@ func (d *Dir) reads() (paths []string) {
 }
 
 // resetReads marks as unread what may have been read, or made anew.
-func (d *Dir) resetReads(paths []string) error {
-	for _, path := range paths {
+func (d *Dir) resetReads() error {
+	for _, path := range d.tracked {
 		if d.contents.showsReads && d.contents.manifest.Entries[path].Kind != sharedEntry {
 			if err := markUnread(filepath.Join(d.Work, path)); err != nil {
 				return err

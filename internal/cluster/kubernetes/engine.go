@@ -20,7 +20,7 @@ const reconnectTimeout = 2 * time.Minute
 
 // join gives a pod that has begun to run its first worker.
 func (c *Cluster) join(ctx context.Context, name string) {
-	_, err := c.pool.Join(name)
+	err := c.pool.Join(name)
 	c.mu.Lock()
 	c.pods[name].joined = err == nil
 	c.mu.Unlock()

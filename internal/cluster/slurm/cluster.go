@@ -124,7 +124,7 @@ func (c *Cluster) startWorkers(ctx context.Context, names []string, note func(st
 
 // join adds a node to the pool. A fault that the user must mend stops all the others too.
 func (c *Cluster) join(node string) error {
-	_, err := c.pool.Join(node)
+	err := c.pool.Join(node)
 	if err == nil {
 		return nil
 	}

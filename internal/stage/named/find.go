@@ -30,10 +30,7 @@ func Find(p Programs, locate func(path string) string) *Set {
 	}
 	f.compiledText = sync.OnceValue(func() (texts [][]byte) {
 		for _, path := range f.Compiled {
-			if !filepath.IsAbs(path) {
-				path = locate(path)
-			}
-			program, _ := os.ReadFile(path) // one that may be run but not read shows no names
+			program, _ := os.ReadFile(f.place(path)) // one that may be run but not read shows no names
 			texts = append(texts, program)
 		}
 		return texts

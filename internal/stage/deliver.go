@@ -30,7 +30,7 @@ type Delivery struct {
 type readyChange struct {
 	pendingChange
 	to string
-	// draft is the new file, under a temporary name on the disk where it belongs.
+	// draft is the new file, under a temporary name on the disk where it belongs. One that is Moved gets there in Commit.
 	draft string
 	// overwrite keeps the file that is there, with its owner and its other names, and replaces the content.
 	overwrite bool
@@ -50,8 +50,9 @@ func (w *Workspace) Prepare(last bool) (*Delivery, error) {
 	if w.config.DryRun {
 		return d, nil
 	}
+	moved := w.movedAway()
 	for _, path := range slices.Sorted(maps.Keys(w.pending)) {
-		ready, err := w.prepare(w.pending[path])
+		ready, err := w.prepare(w.pending[path], moved)
 		switch {
 		case err == nil:
 			d.ready = append(d.ready, ready)
@@ -72,7 +73,8 @@ func (w *Workspace) Prepare(last bool) (*Delivery, error) {
 	return d, nil
 }
 
-func (w *Workspace) prepare(change pendingChange) (r readyChange, err error) {
+// prepare checks one change and makes its draft. moved is from movedAway.
+func (w *Workspace) prepare(change pendingChange, moved map[string]bool) (r readyChange, err error) {
 	r = readyChange{pendingChange: change, to: w.real(change.Path)}
 	if change.InPlace {
 		r.to = store.RealName(r.to)
@@ -80,7 +82,15 @@ func (w *Workspace) prepare(change pendingChange) (r readyChange, err error) {
 	now, err := os.Stat(r.to)
 	present := err == nil
 	copied, wasCopied := w.copies[change.Path]
+	dir, vacated := filepath.Dir(r.to), false
+	for path := change.Path; !isAbove(path); path = filepath.Dir(path) {
+		if moved[path] {
+			dir, vacated = filepath.Dir(w.real(path)), true
+		}
+	}
 	switch {
+	case vacated: // what is there now leaves first, and must not take the draft along
+		present = false
 	case change.Kind == Unlinked, change.Kind == MadeFolder && present && now.IsDir(), change.Kind == Removed && !exists(r.to):
 		return r, nil
 	case change.New && exists(r.to) && w.config.Remote:
@@ -90,11 +100,14 @@ func (w *Workspace) prepare(change pendingChange) (r readyChange, err error) {
 	case change.Kind != Removed && isFolder(r.to) && !w.empties(change.Path):
 		return r, syscall.EISDIR
 	}
-	dir := filepath.Dir(r.to)
 	for !isFolder(store.RealName(dir)) {
 		dir = filepath.Dir(dir)
 	}
 	writable := unix.Access(dir, unix.W_OK)
+	draftName := filepath.Join(dir, ownPrefix+rand.Text())
+	if change.Kind == Moved {
+		r.draft = draftName
+	}
 	if change.Kind != Written {
 		return r, writable
 	}
@@ -106,7 +119,7 @@ func (w *Workspace) prepare(change pendingChange) (r readyChange, err error) {
 			}
 		}
 	}
-	r.draft = filepath.Join(dir, ownPrefix+rand.Text())
+	r.draft = draftName
 	if err := draft(change.local, r.draft, present); err != nil {
 		os.Remove(r.draft)
 		return r, err
@@ -174,10 +187,9 @@ func (d *Delivery) Commit() error {
 		}
 	}
 	// What moves is taken aside first, as its old name may be removed or filled anew.
-	for i := range d.ready {
-		if r := &d.ready[i]; r.Kind == Moved {
-			r.draft = filepath.Join(w.launch, ownPrefix+rand.Text())
-			try(*r, "", move(w.real(r.Target), r.draft))
+	for _, r := range d.ready {
+		if r.Kind == Moved {
+			try(r, "", move(w.real(r.Target), r.draft))
 		}
 	}
 	for _, r := range slices.Backward(d.ready) {
@@ -204,6 +216,7 @@ func (d *Delivery) Commit() error {
 			try(r, arrived, cmp.Or(os.MkdirAll(filepath.Dir(r.to), 0o777), r.install()))
 		}
 	}
+	// The draft of what was moved is the user's only copy, which Close must spare.
 	d.ready = slices.DeleteFunc(d.ready, func(r readyChange) bool { return r.Kind == Moved })
 	// The launch directory now differs, so the next step's tasks need new links.
 	if len(w.pending) > 0 || len(w.outcomes) > 0 {

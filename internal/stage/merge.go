@@ -117,12 +117,20 @@ func (w *Workspace) merge(changes []pendingChange) {
 	}
 }
 
-// keepUnlinked spares what tasks had only as a link. Removing a link is no proof that the file was meant: it may have been moved to $TMPDIR.
-func (w *Workspace) keepUnlinked(paths []string) {
+// movedAway returns the paths from which pending changes move a file or folder.
+func (w *Workspace) movedAway() map[string]bool {
 	moved := map[string]bool{}
 	for _, change := range w.pending {
-		moved[change.Target] = moved[change.Target] || change.Kind == Moved
+		if change.Kind == Moved {
+			moved[change.Target] = true
+		}
 	}
+	return moved
+}
+
+// keepUnlinked spares what tasks had only as a link. Removing a link is no proof that the file was meant: it may have been moved to $TMPDIR.
+func (w *Workspace) keepUnlinked(paths []string) {
+	moved := w.movedAway()
 	paths = slices.DeleteFunc(paths, func(path string) bool { return moved[path] })
 	for _, path := range paths {
 		delete(w.pending, path)

@@ -305,6 +305,27 @@ func TestLinksAmongSideFilesGiveWhatTheyLeadTo(t *testing.T) {
 	}
 }
 
+func TestLinkedFileIsRenamedOnAnotherDevice(t *testing.T) {
+	disk, err := os.MkdirTemp("/dev/shm", "stage") //nolint:usetesting // it must be on another device
+	if err != nil {
+		t.Skip(err)
+	}
+	defer os.RemoveAll(disk)
+	tree{"a": "a", "b": "b"}.write(t, disk)
+	j := newJob(t, tree{"in": "-> " + disk}) // an input is a link for tasks
+	check(t, j.phase("mv in/a in/b"))
+	j.deliver()
+	tree{"b": "a"}.expect(t, disk)
+	j.expect(tree{"in": "-> " + disk})
+}
+
+func TestFolderThatWasMovedAwayIsFilledAnew(t *testing.T) {
+	j := newJob(t, tree{"env/pyvenv.cfg": "", "env/x": "old"}) // an environment is a link for tasks
+	check(t, j.phase("mv env old; mkdir env; printf new >env/x; printf y >env/y"))
+	tree{}.expect(t, j.deliver())
+	j.expect(tree{"old/pyvenv.cfg": "", "old/x": "old", "env/x": "new", "env/y": "y"})
+}
+
 func TestFailedAttemptLeavesOnlyLinesInLogs(t *testing.T) {
 	j, script := newJob(t, nil), "echo >scratch; : >job/util.py; printf + >>side"
 	v := j.view(script)

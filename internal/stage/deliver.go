@@ -53,10 +53,12 @@ func (w *Workspace) Prepare(last bool) (*Delivery, error) {
 	moved := w.movedAway()
 	for _, path := range slices.Sorted(maps.Keys(w.pending)) {
 		ready, err := w.prepare(w.pending[path], moved)
+		// What a task put under the old name would replace a file that stays.
+		mustMove := ready.Kind == Moved && w.pending[ready.Target].Kind != Unlinked
 		switch {
 		case err == nil:
 			d.ready = append(d.ready, ready)
-		case last && (ready.New || errors.Is(err, errChangedMeanwhile)):
+		case last && !mustMove && (ready.New || errors.Is(err, errChangedMeanwhile)):
 			where := ""
 			if w.sendToOutput(ready.pendingChange, ""); ready.File != "" {
 				where = "; the task's version is in the output's " + filepath.Dir(w.toOutput[len(w.toOutput)-1].To)
@@ -187,12 +189,17 @@ func (d *Delivery) Commit() error {
 		}
 	}
 	// What moves is taken aside first, as its old name may be removed or filled anew.
+	changes := slices.Clone(d.ready)
 	for _, r := range d.ready {
-		if r.Kind == Moved {
-			try(r, "", move(w.real(r.Target), r.draft))
+		if r.Kind != Moved {
+			continue
+		}
+		if err := move(w.real(r.Target), r.draft); err != nil {
+			try(r, "", err)
+			changes = slices.DeleteFunc(changes, func(c readyChange) bool { return c.Path == r.Path || c.Kind != Moved && within(c.Path, r.Target) })
 		}
 	}
-	for _, r := range slices.Backward(d.ready) {
+	for _, r := range slices.Backward(changes) {
 		if r.Kind == Removed || r.Kind != MadeFolder && isFolder(r.to) {
 			// A folder stays if it still holds something, such as an input.
 			if err := os.Remove(r.to); !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, fs.ErrExist) {
@@ -206,7 +213,7 @@ func (d *Delivery) Commit() error {
 			holdsContested[filepath.Dir(path)] = true
 		}
 	}
-	for _, r := range d.ready {
+	for _, r := range changes {
 		switch {
 		case r.Kind == MadeFolder && !r.New && !isFolder(store.RealName(r.to)):
 			try(r, arrived, cmp.Or(os.RemoveAll(r.to), os.MkdirAll(r.to, r.Mode|0o700)))

@@ -326,6 +326,15 @@ func TestFolderThatWasMovedAwayIsFilledAnew(t *testing.T) {
 	j.expect(tree{"old/pyvenv.cfg": "", "old/x": "old", "env/x": "new", "env/y": "y"})
 }
 
+func TestFileThatCannotBeMovedAwayIsNotReplaced(t *testing.T) {
+	j := newJob(t, tree{"in/a": "a"})
+	check(t, j.phase("mv in/a old; printf new >in/a"))
+	tree{"old": "the user's"}.write(t, j.launch)
+	_, err := j.Prepare(true)
+	wantError(t, err, "a task changed old")
+	j.expect(tree{"in/a": "a", "old": "the user's"})
+}
+
 func TestFailedAttemptLeavesOnlyLinesInLogs(t *testing.T) {
 	j, script := newJob(t, nil), "echo >scratch; : >job/util.py; printf + >>side"
 	v := j.view(script)

@@ -27,7 +27,7 @@ type stepRun struct {
 	output    commit.Output
 	shuffle   shuffle.Shuffle // nil without reducers
 	decoder   *decoder        // nil unless maps are spread
-	joiner    *joiner         // the same, and then nil with reducers
+	joiner    *joiner         // nil unless maps are spread and there are no reducers
 	scheduler *schedule.Scheduler
 	stdout    *stdout
 	setback   func(*schedule.AttemptError)
@@ -37,8 +37,8 @@ type stepRun struct {
 	sorted       bool // the reducers' input is ready
 	results      *results
 	inputRecords atomic.Int64 // see status.Step
-	filesLeft    int
-	notes        []string // for the summary
+	filesLeft    int          // that went to the output or the launch directory
+	notes        []string     // for the summary
 	advisor      *advice.Advisor
 	advice       []string // that it gave
 }

@@ -60,26 +60,19 @@ func (c *Cache) Run(ctx context.Context, spec task.Spec, run func(task.Spec) (ta
 	if err != nil {
 		return task.Result{}, fmt.Errorf("-checkpoint: %w", err)
 	}
-	if e, err := c.Folder.get(key); err == nil && (len(e.Result.Rejects) > spec.Skip.Limit || !p.holds(context.WithoutCancel(ctx), e.Dependencies)) {
+	switch e, err := c.Folder.get(key); {
+	case errors.Is(err, fs.ErrNotExist):
+	case err != nil:
+		c.Warn(fmt.Sprintf("-checkpoint: %v in %s; its task runs again", store.WithoutNames(err), c.Folder.Home))
+	case len(e.Result.Rejects) <= spec.Skip.Limit && p.holds(context.WithoutCancel(ctx), e.Dependencies):
+		return c.reuse(ctx, e, spec)
+	default:
 		if err := os.RemoveAll(c.Folder.place(key)); err != nil {
 			return task.Result{}, fmt.Errorf("-checkpoint: %w", err)
 		}
-	} else if err == nil {
-		if e.Result.Reused = true; spec.Stretch != nil {
-			e.Result.End = spec.Stretch.To
-		}
-		for i, left := range e.Result.Left {
-			e.Result.Left[i].Dir = spec.Keep + left.Dir
-		}
-		if sink, ok := spec.Sink.(shuffle.File); ok {
-			e.Result.Shuffled.Path = sink.Path
-		}
-		return e.Result, task.FailAttempt(ctx, c.restore(ctx, e, spec))
-	} else if !errors.Is(err, fs.ErrNotExist) {
-		c.Warn(fmt.Sprintf("-checkpoint: %v in %s; its task runs again", store.WithoutNames(err), c.Folder.Home))
 	}
 
-	recent := slices.IndexFunc(inputs, func(f store.Info) bool { return !awaitClockStep(ctx, c.Stores, f) })
+	unsettled := slices.ContainsFunc(inputs, func(f store.Info) bool { return !awaitClockStep(ctx, c.Stores, f) })
 	// The part goes by way of a file of our own, which neither a rival nor the user can touch.
 	part := spec.Part
 	if part != (task.Part{}) {
@@ -113,7 +106,7 @@ func (c *Cache) Run(ctx context.Context, spec task.Spec, run func(task.Spec) (ta
 		}
 	}
 	seen, doubt := p.dependenciesOf(uncancelled, result)
-	if _, changed := firstChanged(uncancelled, c.Stores, inputs); changed || recent >= 0 {
+	if _, changed := firstChanged(uncancelled, c.Stores, inputs); changed || unsettled {
 		doubt = errChanging("its input")
 	}
 	if doubt != nil {
@@ -127,6 +120,7 @@ func (c *Cache) Run(ctx context.Context, spec task.Spec, run func(task.Spec) (ta
 	return result, task.FailAttempt(ctx, err)
 }
 
+// keep stores an entry with the files of its result, whose names it makes relative to the attempt's.
 func (c *Cache) keep(p *phase, e entry, spec task.Spec) (err error) {
 	result := e.Result
 	e.Result.Left = nil
@@ -160,6 +154,20 @@ func (c *Cache) keep(p *phase, e entry, spec task.Spec) (err error) {
 		return err
 	}
 	return c.Folder.put(e)
+}
+
+// reuse returns an entry's result as the attempt would have, and restores its files.
+func (c *Cache) reuse(ctx context.Context, e entry, spec task.Spec) (task.Result, error) {
+	if e.Result.Reused = true; spec.Stretch != nil {
+		e.Result.End = spec.Stretch.To
+	}
+	for i, left := range e.Result.Left {
+		e.Result.Left[i].Dir = spec.Keep + left.Dir
+	}
+	if sink, ok := spec.Sink.(shuffle.File); ok {
+		e.Result.Shuffled.Path = sink.Path
+	}
+	return e.Result, task.FailAttempt(ctx, c.restore(ctx, e, spec))
 }
 
 // restore puts an entry's files where the attempt would have.

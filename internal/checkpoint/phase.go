@@ -63,6 +63,7 @@ func (c *Cache) Begin(ctx context.Context, step *task.Step, kind status.Kind, vi
 	c.phases.Store(phaseID{step.Number, step.Branch, kind}, p)
 }
 
+// add makes all the phase's tasks depend on a path.
 func (p *phase) add(ctx context.Context, path string) {
 	s := p.state(ctx, path)
 	if s.err != nil && p.problem == nil {
@@ -113,6 +114,7 @@ func (p *phase) addShipped(ctx context.Context) {
 // listedPrefix keeps a name from a list apart from the file's own state. No path holds it.
 const listedPrefix = "\x00"
 
+// addNamed adds what the commands and scripts name.
 func (p *phase) addNamed(ctx context.Context) {
 	names := p.view.Names
 	for path, use := range p.view.Named {
@@ -169,16 +171,17 @@ func (p *phase) namesVariable(name string) bool {
 	return names
 }
 
-// Dependencies are the states of the files on which one task's result rests.
+// dependencies are the states of the files on which one task's result rests.
 //
 // They are no part of its key, since only running a task shows which it reads, and which it merely writes.
 type dependencies struct {
 	// Named is the digest of the phase's named files, of which those in Overwritten count only by their presence.
 	Named       digest
 	Overwritten []string
-	Others      map[string]digest
+	Others      map[string]digest // files that the phase does not name, by path
 }
 
+// namedSum digests the named files. overwritten is sorted.
 func (p *phase) namedSum(overwritten []string) digest {
 	if len(overwritten) == 0 {
 		return p.total

@@ -28,6 +28,7 @@ type bound struct {
 	Offset int64  // or pieceEnd
 }
 
+// bounds are the start and the end of a stretch.
 type bounds [2]bound
 
 // pieceEnd is the Offset after a piece's last record, which is not known in bytes until the piece is decoded.

@@ -40,7 +40,7 @@ type Pool struct {
 	mu          sync.Mutex
 	nodes       map[string]*node
 	joined      []task.Node
-	grown       chan struct{}     // nil once sealed
+	grown       chan struct{}     // closed when a node joins; nil once sealed
 	processes   map[*Process]bool // true while Close should wait for it
 	sessions    map[*session]bool // those that have not ended
 	credentials store.Credentials

@@ -54,6 +54,7 @@ type event struct {
 	Outcome  *outcome
 }
 
+// A progress is the state of an attempt's task.Live.
 type progress struct {
 	Done, Total int64
 	Status      string

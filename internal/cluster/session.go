@@ -47,22 +47,22 @@ var (
 )
 
 // newSession talks to a worker, and closes its stdin when the session ends. The caller must call listen.
-func newSession(ctx context.Context, stdin io.WriteCloser, stdout io.Reader, s setup, p timing) *session {
-	n := &session{
-		timing: p, in: &activityReader{Reader: stdout}, out: newQueue[request](), ready: make(chan struct{}),
+func newSession(ctx context.Context, stdin io.WriteCloser, stdout io.Reader, first setup, t timing) *session {
+	s := &session{
+		timing: t, in: &activityReader{Reader: stdout}, out: newQueue[request](), ready: make(chan struct{}),
 		steps: map[*task.Step]int{}, attempts: map[int]*queue[event]{},
 	}
-	n.ctx, n.end = context.WithCancelCause(ctx)
-	context.AfterFunc(n.ctx, func() { stdin.Close() })
-	s.Heartbeat, s.Orphaned = p.heartbeat, p.orphaned
-	n.out.send(request{Setup: &s})
+	s.ctx, s.end = context.WithCancelCause(ctx)
+	context.AfterFunc(s.ctx, func() { stdin.Close() })
+	first.Heartbeat, first.Orphaned = t.heartbeat, t.orphaned
+	s.out.send(request{Setup: &first})
 	go func() {
 		// A broken pipe is left to listen, which may yet read the reason.
-		if err := transmit(n.ctx, stdin, n.out, p.heartbeat); err != nil && Sleep(n.ctx, p.hung) {
-			n.end(err)
+		if err := transmit(s.ctx, stdin, s.out, t.heartbeat); err != nil && Sleep(s.ctx, t.hung) {
+			s.end(err)
 		}
 	}()
-	return n
+	return s
 }
 
 // listen returns when the worker's output ends, or can no longer be trusted.

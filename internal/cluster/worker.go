@@ -71,8 +71,8 @@ func Work(ctx context.Context, stdin io.Reader, stdout io.Writer) error {
 	inputEnded := make(chan struct{})
 	go func() {
 		defer close(inputEnded)
-		w.quit(receive(bufio.NewReader(in), func() { w.out.send() }, func(o request) error {
-			requests.send(o)
+		w.quit(receive(bufio.NewReader(in), func() { w.out.send() }, func(req request) error {
+			requests.send(req)
 			return nil
 		}))
 	}()
@@ -84,13 +84,13 @@ func Work(ctx context.Context, stdin io.Reader, stdout io.Writer) error {
 		case <-w.ctx.Done():
 		case <-requests.ready:
 		}
-		for _, o := range requests.take() {
-			if o.Setup != nil {
-				heartbeat = o.Setup.Heartbeat
-				go func() { w.quit(transmit(sending, stdout, w.out, o.Setup.Heartbeat)) }()
-				go w.watch(in, o.Setup)
+		for _, req := range requests.take() {
+			if req.Setup != nil {
+				heartbeat = req.Setup.Heartbeat
+				go func() { w.quit(transmit(sending, stdout, w.out, req.Setup.Heartbeat)) }()
+				go w.watch(in, req.Setup)
 			}
-			if err := w.handle(o); err != nil {
+			if err := w.handle(req); err != nil {
 				w.quit(err)
 			}
 		}
@@ -123,34 +123,34 @@ func (w *worker) watch(in *activityReader, s *setup) {
 	}
 }
 
-func (w *worker) handle(o request) error {
+func (w *worker) handle(req request) error {
 	switch {
 	case w.ctx.Err() != nil:
-	case o.Setup != nil:
-		return w.setUp(o.Setup)
-	case o.Credentials != nil:
-		_, err := w.credentials.write(*o.Credentials)
+	case req.Setup != nil:
+		return w.setUp(req.Setup)
+	case req.Credentials != nil:
+		_, err := w.credentials.write(*req.Credentials)
 		return err
-	case o.Step != nil:
-		o.Step.Environ = nodeEnviron(o.Step.Environ, w.withheld, w.own)
-		w.steps = append(w.steps, o.Step)
-	case o.Spec != nil:
-		o.Spec.Step = w.steps[o.StepID]
-		w.start(o.ID, *o.Spec)
-	case o.Cancel:
+	case req.Step != nil:
+		req.Step.Environ = nodeEnviron(req.Step.Environ, w.withheld, w.own)
+		w.steps = append(w.steps, req.Step)
+	case req.Spec != nil:
+		req.Spec.Step = w.steps[req.StepID]
+		w.start(req.ID, *req.Spec)
+	case req.Cancel:
 		w.mu.Lock()
 		defer w.mu.Unlock()
-		if r := w.running[o.ID]; r != nil {
+		if r := w.running[req.ID]; r != nil {
 			r.cancel()
 		}
-	case o.Share:
+	case req.Share:
 		w.mu.Lock()
 		defer w.mu.Unlock()
-		if r := w.running[o.ID]; r != nil {
+		if r := w.running[req.ID]; r != nil {
 			r.live.AskToShare()
 		}
 	default:
-		w.window.Release(int64(o.Shown))
+		w.window.Release(int64(req.Shown))
 	}
 	return nil
 }

@@ -39,6 +39,7 @@ func Resolve(command string, s Search) (Command, error) {
 	return r.command, nil
 }
 
+// A resolver builds one Command.
 type resolver struct {
 	Search
 	command Command

@@ -27,12 +27,13 @@ type Search struct {
 
 const defaultPath = "/usr/bin:/bin" // as for execvp
 
+// An origin says where a file lies, and so how a task comes by it.
 type origin int
 
 const (
-	shipped origin = iota
-	launchDir
-	elsewhere
+	shipped   origin = iota // in the snapshot
+	launchDir               // it is copied to the snapshot
+	elsewhere               // it is used where it is
 )
 
 // A file is a regular file that a command names.

@@ -47,14 +47,15 @@ type phase struct {
 	expected     int // for progress, until they are submitted
 	lastFailure  *AttemptError
 
-	weight, queuedWeight, doneWeight int64
+	weight, queuedWeight, doneWeight int64         // sums of taskState.weight
 	bytes                            int64         // read by those that are done
 	timed                            int           // attempts that succeeded
-	time                             time.Duration // that they took
+	totalTime                        time.Duration // that they took
 }
 
 func (p *phase) complete() bool { return p.done == p.Tasks }
 
+// checkFailures returns the last failure if more tasks have failed than the policy tolerates.
 func (p *phase) checkFailures() error {
 	if p.Failed*100 > p.FailedPercent*p.Tasks {
 		return p.lastFailure

@@ -77,8 +77,8 @@ func (s *Scheduler) resize(t *taskState, spec task.Spec) {
 	t.phase.weight += t.weight()
 }
 
-// listen lets an attempt at a stretch be asked to share, and tell of its cuts.
-func (s *Scheduler) listen(ctx context.Context, a *attemptState) {
+// enableSharing lets an attempt at a stretch be asked to share, and tell of its cuts.
+func (s *Scheduler) enableSharing(ctx context.Context, a *attemptState) {
 	a.live.Share = make(chan struct{}, 1)
 	a.live.Cut = func(at task.Position) {
 		select {
@@ -104,14 +104,14 @@ func (s *Scheduler) rebalance() {
 	}
 	var candidates []*attemptState
 	for a := range s.running {
-		if a.spec.Stretch != nil && time.Since(a.asked) > askAgain {
+		if a.spec.Stretch != nil && time.Since(a.askedToShare) > askAgain {
 			done := max(a.fraction(), 1e-9)
-			a.remaining, candidates = time.Since(a.started).Seconds()*(1-done)/done, append(candidates, a)
+			a.secondsLeft, candidates = time.Since(a.started).Seconds()*(1-done)/done, append(candidates, a)
 		}
 	}
-	slices.SortFunc(candidates, func(a, b *attemptState) int { return cmp.Compare(b.remaining, a.remaining) })
+	slices.SortFunc(candidates, func(a, b *attemptState) int { return cmp.Compare(b.secondsLeft, a.secondsLeft) })
 	for _, a := range candidates[:min(idle, len(candidates))] {
-		a.asked = time.Now()
+		a.askedToShare = time.Now()
 		a.live.AskToShare()
 	}
 }

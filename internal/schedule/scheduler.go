@@ -49,10 +49,11 @@ type Scheduler struct {
 	records   []status.AttemptRecord
 }
 
+// A node is an executor's, with its load.
 type node struct {
 	task.Node
-	busy int
-	gone bool
+	busy int  // slots
+	gone bool // it takes no more attempts
 }
 
 // A taskState follows one task through all its attempts, of which only the first to succeed is committed.
@@ -64,27 +65,27 @@ type taskState struct {
 	running   []*attemptState
 	tried     []*node
 	decided   atomic.Bool // by the one attempt that commits
-	concluded bool
-	recut     bool // Config.Recut has been asked
-	undivided bool // it stays one task, unless its own attempt cuts it
+	concluded bool        // its phase counts it as done
+	recut     bool        // Config.Recut has been asked
+	undivided bool        // it stays one task, unless its own attempt cuts it
 }
 
 // An attemptState is a running attempt. Its goroutine fills in the end, and then hands it back through Scheduler.ended.
 type attemptState struct {
-	task      *taskState
-	node      *node
-	spec      task.Spec
-	live      *task.Live
-	cancel    context.CancelFunc
-	started   time.Time
-	asked     time.Time // to share, last
-	remaining float64   // seconds, as guessed then
+	task         *taskState
+	node         *node
+	spec         task.Spec
+	live         *task.Live
+	cancel       context.CancelFunc
+	started      time.Time
+	askedToShare time.Time // when last
+	secondsLeft  float64   // as rebalance last guessed
 
 	// These are set when it has ended.
 	result task.Result
 	err    error
-	won    bool
-	join   *task.Spec
+	won    bool       // it was the first to succeed, and so err is that of Client.Commit
+	join   *task.Spec // that the commit made due
 }
 
 // New returns a scheduler without tasks.
@@ -261,7 +262,7 @@ func (s *Scheduler) start(ctx context.Context, t *taskState, n *node) {
 	attemptCtx, cancel := context.WithCancel(ctx)
 	a := &attemptState{task: t, node: n, cancel: cancel, started: time.Now()}
 	if a.spec, a.live = s.config.Client.Prepare(spec); spec.Stretch != nil {
-		s.listen(ctx, a)
+		s.enableSharing(ctx, a)
 	}
 	s.mu.Lock()
 	t.attempts++
@@ -371,7 +372,7 @@ func (s *Scheduler) conclude(t *taskState, winner *attemptState) {
 	if p.bytes += total; winner.result.Reused {
 		p.Reused++
 	} else {
-		p.timed, p.time = p.timed+1, p.time+time.Since(winner.started)
+		p.timed, p.totalTime = p.timed+1, p.totalTime+time.Since(winner.started)
 	}
 }
 

@@ -19,7 +19,7 @@ func (s *Scheduler) speculate(ctx context.Context, p *phase) {
 	if s.next() != nil || p.timed == 0 {
 		return
 	}
-	usual := p.time / time.Duration(p.timed)
+	usual := p.totalTime / time.Duration(p.timed)
 	for _, a := range s.oldestFirst() {
 		t, elapsed, done := a.task, time.Since(a.started), a.fraction()
 		// A program that has taken all its input may be stuck, for all that progress shows.

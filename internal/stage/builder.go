@@ -46,9 +46,9 @@ type builder struct {
 	ctx      context.Context
 	w        *Workspace
 	entries  map[string]entry
-	levels   int
-	listings map[string][]fs.DirEntry
-	budget   int64 // what is left of allNamedCopies
+	levels   int                      // the folders above the working directory that tasks have
+	listings map[string][]fs.DirEntry // see list
+	budget   int64                    // what is left of allNamedCopies
 }
 
 func newBuilder(ctx context.Context, v *View) *builder {

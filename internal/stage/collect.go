@@ -51,7 +51,7 @@ type collector struct {
 	dir       *Dir
 	left      Left
 	succeeded bool
-	touched   bool
+	touched   bool // the task changed something, whether or not that is kept
 }
 
 func (c *collector) collect() error {
@@ -71,6 +71,7 @@ func (c *collector) collect() error {
 	return nil
 }
 
+// keeps reports whether changes are recorded, or only undone.
 func (c *collector) keeps() bool { return c.left.Dir != "" && c.dir.contents.manifest.KeepsChanges }
 
 func (c *collector) add(change Change) {
@@ -110,6 +111,7 @@ func (c *collector) compare(f *folder) error {
 	return nil
 }
 
+// compareEntries records the names that a folder has gained and lost.
 func (c *collector) compareEntries(f *folder) (replaced map[string]bool, err error) {
 	if err := f.restoreDirectory(); err != nil {
 		return nil, err
@@ -118,6 +120,7 @@ func (c *collector) compareEntries(f *folder) (replaced map[string]bool, err err
 	if err != nil {
 		return nil, err
 	}
+	// held has the names that are as planned, and other those that hold something else.
 	held, other := make(map[string]bool, len(entries)), map[string]bool{}
 	for _, entry := range entries {
 		name := entry.Name()
@@ -136,38 +139,30 @@ func (c *collector) compareEntries(f *folder) (replaced map[string]bool, err err
 		}
 	}
 	replaced = map[string]bool{}
-	var removed func(p *plan, top bool)
-	removed = func(p *plan, top bool) {
-		gone := func(name string, kind ChangeKind) bool {
-			if top && held[name] {
-				return false
-			}
-			if replaced[name] = replaced[name] || top; !top || !other[name] {
-				c.add(Change{Path: filepath.Join(p.path, name), Kind: kind})
-			}
-			return true
+	for name, kind := range f.plan.removals() {
+		if held[name] {
+			continue
 		}
-		for name := range p.files {
-			gone(name, Removed)
+		replaced[name] = true
+		sub := f.plan.folders[name]
+		if sub != nil && isAbove(sub.path) {
+			continue // a task that removes or renames its own working directory does not mean the user's
 		}
-		for name, l := range p.links {
-			if l.origin != "" {
-				gone(name, Unlinked)
-			} else {
-				gone(name, Removed)
-			}
+		if !other[name] {
+			c.add(Change{Path: filepath.Join(f.plan.path, name), Kind: kind})
 		}
-		for name, sub := range p.folders {
-			// A task that removes or renames its own working directory does not mean the user's.
-			if isAbove(sub.path) && top && !held[name] {
-				replaced[name] = true
-			} else if gone(name, Removed) {
-				removed(sub, false)
-			}
+		if sub != nil {
+			sub.walk(c.addRemovals)
 		}
 	}
-	removed(f.plan, true)
 	return replaced, nil
+}
+
+// addRemovals records that all of a folder's entries are gone.
+func (c *collector) addRemovals(p *plan) {
+	for name, kind := range p.removals() {
+		c.add(Change{Path: filepath.Join(p.path, name), Kind: kind})
+	}
 }
 
 // isAbove reports whether a path is the working directory or a folder above it.

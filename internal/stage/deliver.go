@@ -27,6 +27,7 @@ type Delivery struct {
 	ready []readyChange // by path
 }
 
+// A readyChange is a pendingChange that Prepare has checked.
 type readyChange struct {
 	pendingChange
 	to string

@@ -71,6 +71,7 @@ func (w *Workspace) EndPhase(v *View, attempts []Attempt) error {
 	return err
 }
 
+// checkWatches fails if tasks met in a file that was too large to copy.
 func (w *Workspace) checkWatches(v *View, attempts []Attempt) error {
 	for _, path := range slices.Sorted(maps.Keys(v.watches)) {
 		users := 0
@@ -145,6 +146,7 @@ func (w *Workspace) sendToOutput(change pendingChange, why outcome) {
 	if change.File == "" {
 		return
 	}
+	// Twice, since one "/../" shares its slash with the next.
 	inside := strings.ReplaceAll("/"+change.Path, "/../", "/__/")
 	to := filepath.Join("_files", change.task, strings.ReplaceAll(inside, "/../", "/__/"))
 	w.toOutput = append(w.toOutput, Move{change.local, to})
@@ -166,6 +168,7 @@ func (w *Workspace) append(change pendingChange) error {
 	return nil
 }
 
+// appendToPending adds the lines to a copy in the snapshot, which it marks with ownFolder as its File.
 func (w *Workspace) appendToPending(change pendingChange) error {
 	earlier, waits := w.pending[change.Path]
 	if earlier.File != ownFolder { // a checkpoint may share the task's own file

@@ -34,6 +34,7 @@ type plan struct {
 	unlinked *unlinkedNames         // of a crowded folder; nil if no link is made on demand
 }
 
+// A plannedLink is a symbolic link in a task's folder.
 type plannedLink struct {
 	target string
 	// origin is the path in the launch directory for which the link stands, if any.
@@ -87,6 +88,7 @@ func (l Layout) plan(m *manifest) (*plan, error) {
 	return plans[top], nil
 }
 
+// planLinks gives p links to the entries of its namesake in the launch directory, as far as e allows.
 func (l Layout) planLinks(m *manifest, p *plan, e entry) error {
 	most := e.MostLinks
 	if e.OnDemand {
@@ -116,6 +118,23 @@ func (l Layout) planLinks(m *manifest, p *plan, e entry) error {
 // linkTo returns the link for an entry of p's namesake, to which dir leads.
 func (p *plan) linkTo(dir, name string) plannedLink {
 	return plannedLink{filepath.Join(dir, name), filepath.Join(p.path, name)}
+}
+
+// removals maps the name of each planned entry to the change that its absence is.
+func (p *plan) removals() map[string]ChangeKind {
+	kinds := make(map[string]ChangeKind, len(p.files)+len(p.links)+len(p.folders))
+	for name := range p.files {
+		kinds[name] = Removed
+	}
+	for name := range p.folders {
+		kinds[name] = Removed
+	}
+	for name, l := range p.links {
+		if kinds[name] = Removed; l.origin != "" {
+			kinds[name] = Unlinked
+		}
+	}
+	return kinds
 }
 
 // origins maps the targets of all links in and below p to their origins.

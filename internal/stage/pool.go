@@ -29,9 +29,9 @@ type Pool struct {
 type contents struct {
 	manifest   *manifest
 	top        *plan
-	tracked    []string
-	onDemand   bool // some folder gains links while tasks run
-	showsReads bool
+	tracked    []string // the paths of which Left.Read tells
+	onDemand   bool     // some folder gains links while tasks run
+	showsReads bool     // the file system keeps access times
 }
 
 // NewPool returns a pool whose directories lie below root, which is its alone. It touches nothing yet.
@@ -74,9 +74,9 @@ type Dir struct {
 	linker           *linker
 
 	// These describe the start of the present use.
-	number       int // among the pool's
-	joinedOthers bool
-	absolute     map[string]watch
+	number       int              // among the pool's
+	joinedOthers bool             // another task was running
+	absolute     map[string]watch // see manifest.Absolute
 }
 
 // Left describes what an attempt left behind. All its files are in the one folder Dir.

@@ -58,9 +58,10 @@ func Snapshot(ctx context.Context, stores *store.Stores, items []Item, dir strin
 	return nil
 }
 
+// A copier fills a snapshot.
 type copier struct {
 	stores   *store.Stores
-	snapshot fs.FileInfo
+	snapshot fs.FileInfo // its folder, which a shipped one may hold
 }
 
 func (c copier) ship(ctx context.Context, item Item, dir string) error {

@@ -46,19 +46,19 @@ type Config struct {
 // Its methods are not safe for concurrent use.
 type Workspace struct {
 	config   Config
-	launch   string // without links, since .. leads to the real parent
-	reserved []string
-	byOption map[string]bool
-	inputs   func() map[string]bool // those files and their folders, by path
+	launch   string                 // without links, since .. leads to the real parent
+	reserved []string               // Config.Reserved, relative to launch
+	byOption map[string]bool        // the names of Config.Shipped
+	inputs   func() map[string]bool // Config.Inputs and their folders, by path
 
 	views  []*View
 	copies map[string]snapshotCopy // the latest of each path
 	made   int                     // files in the snapshot's own folder
 	// pending holds the changes that later tasks see, and that are not yet delivered.
 	pending   map[string]pendingChange
-	delivered map[string]bool
-	toOutput  []Move // for the output's _files
-	outcomes  map[outcome][]string
+	delivered map[string]bool      // the paths that this job has changed in the launch directory
+	toOutput  []Move               // for the output's _files
+	outcomes  map[outcome][]string // paths, for Notes
 }
 
 // A snapshotCopy is a file of the launch directory as it was when tasks were given it.

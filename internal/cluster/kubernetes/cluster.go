@@ -47,17 +47,17 @@ type Cluster struct {
 	uploads    chan struct{} // a semaphore
 	background sync.WaitGroup
 
-	mu       sync.Mutex
-	pods     map[string]*podState
-	problems map[string]bool // those that the user has been told
-	software string
-	problem  string // the latest
+	mu            sync.Mutex
+	pods          map[string]*podState
+	reported      map[string]bool // the problems of which the user has been told
+	software      string          // see Software
+	latestProblem string
 }
 
 // New does nothing yet.
 func New(o Options) *Cluster {
 	o.Pods = cmp.Or(o.Pods, 1)
-	return &Cluster{options: o, uploads: make(chan struct{}, uploadsAtOnce), pods: map[string]*podState{}, problems: map[string]bool{}}
+	return &Cluster{options: o, uploads: make(chan struct{}, uploadsAtOnce), pods: map[string]*podState{}, reported: map[string]bool{}}
 }
 
 // Name is the executor's.
@@ -148,8 +148,8 @@ func (c *Cluster) Close() (err error) {
 // report tells the user of a problem, once however many pods have it.
 func (c *Cluster) report(subject, problem string) {
 	c.mu.Lock()
-	repeated := c.problems[problem]
-	c.problems[problem], c.problem = true, subject+": "+problem
+	repeated := c.reported[problem]
+	c.reported[problem], c.latestProblem = true, subject+": "+problem
 	c.mu.Unlock()
 	if !repeated && c.pool.Err() == nil {
 		c.note(subject + ": " + problem)

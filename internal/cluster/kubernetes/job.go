@@ -40,8 +40,8 @@ type job struct {
 	name, namespace string
 	container       string // in which workers run
 	created         time.Time
-	owner           *cluster.Process
-	said            chan string // the owner's lines, until it ends
+	owner           *cluster.Process // runs ownerScript
+	lines           chan string      // that owner prints, until it ends
 }
 
 // createJob returns a job that must be deleted, unless there is an error.
@@ -55,20 +55,20 @@ func createJob(ctx context.Context, m manifest) (*job, error) {
 		return nil, err
 	}
 	// By the wall clock, which like the cluster's goes on while this machine sleeps.
-	j := &job{name: m.name, container: m.container, created: time.Now().Round(0), said: make(chan string, 2)}
+	j := &job{name: m.name, container: m.container, created: time.Now().Round(0), lines: make(chan string, 2)}
 	if j.owner, err = cluster.StartProcess(k.script(ownerScript), nil); err != nil {
 		return nil, err
 	}
 	go func() {
-		defer close(j.said)
+		defer close(j.lines)
 		defer j.owner.Reap()
 		_, _ = fmt.Fprintf(j.owner.Stdin, "%s\n%s\n", j.name, text) // a failure shows as the script's end
-		for lines := bufio.NewScanner(j.owner.Stdout); lines.Scan(); {
-			j.said <- lines.Text()
+		for scanner := bufio.NewScanner(j.owner.Stdout); scanner.Scan(); {
+			j.lines <- scanner.Text()
 		}
 	}()
 	select {
-	case j.namespace = <-j.said:
+	case j.namespace = <-j.lines:
 		if j.namespace != "" {
 			j.kubectl = append(k, "--namespace="+j.namespace)
 			return j, nil
@@ -88,7 +88,7 @@ func createJob(ctx context.Context, m manifest) (*job, error) {
 func (j *job) delete() error {
 	j.owner.Stdin.Close()
 	select {
-	case line := <-j.said:
+	case line := <-j.lines:
 		if line == "deleted" {
 			return nil
 		}

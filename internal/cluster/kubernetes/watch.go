@@ -117,15 +117,15 @@ func (c *Cluster) failUnlessWorking(err error) {
 	}
 }
 
-// A census counts the pods that have not ended.
-type census struct {
+// podCounts counts the pods that have not ended.
+type podCounts struct {
 	working  int // have had a worker
 	starting int // are getting their first
 	pending  int // do not run yet
-	hopeless int // of those, are unlikely to
+	blocked  int // of those, have had a lasting obstacle for obstacleTimeout
 }
 
-func (c *Cluster) census() (n census) {
+func (c *Cluster) countPods() (n podCounts) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for _, p := range c.pods {
@@ -136,7 +136,7 @@ func (c *Cluster) census() (n census) {
 		case p.claimed:
 			n.starting++
 		case !p.blocked.IsZero() && time.Since(p.blocked) > obstacleTimeout:
-			n.hopeless++
+			n.blocked++
 			fallthrough
 		default:
 			n.pending++
@@ -150,7 +150,7 @@ func (c *Cluster) awaitStandstill(ctx context.Context) error {
 	const tick = time.Second
 	// Ticks are counted and not the clock, so time in which this process was stopped is no wait.
 	for waited := time.Duration(0); cluster.Sleep(ctx, tick); {
-		n := c.census()
+		n := c.countPods()
 		if n.working > 0 {
 			waited = 0
 		}
@@ -161,7 +161,7 @@ func (c *Cluster) awaitStandstill(ctx context.Context) error {
 		waited += tick
 		var err error
 		switch {
-		case n.hopeless > 0 && n.hopeless == n.pending:
+		case n.blocked > 0 && n.blocked == n.pending:
 			err = errors.New("no pod can start")
 		case waited >= c.podTimeout:
 			err = fmt.Errorf("no pod was ready for %v (GOSTREAM_POD_TIMEOUT sets that time)", c.podTimeout)
@@ -181,17 +181,17 @@ func (c *Cluster) awaitStandstill(ctx context.Context) error {
 func (c *Cluster) withLatestProblem(err error) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.problem == "" {
+	if c.latestProblem == "" {
 		return err
 	}
-	return fmt.Errorf("%w; %s", err, c.problem)
+	return fmt.Errorf("%w; %s", err, c.latestProblem)
 }
 
 // watchEvents reports, while pods are missing, the warnings that no pod's status
 // shows: a quota or policy that refuses pods, and volumes or networks that fail.
 func (c *Cluster) watchEvents(ctx context.Context) {
 	for delay := 3 * time.Second; cluster.Sleep(ctx, delay); {
-		if n := c.census(); n.working+n.starting >= c.options.Pods {
+		if n := c.countPods(); n.working+n.starting >= c.options.Pods {
 			continue
 		}
 		delay = min(2*delay, longestPoll)

@@ -68,11 +68,12 @@ type finder struct {
 	*Set
 	locate   func(string) string
 	environ  map[string]string
-	followed map[string]bool
+	followed map[string]bool // the files that have been scanned
 	// moduleDirs are where imports are looked for: beside each script, and in the folders that those which change sys.path name.
 	moduleDirs []string
 }
 
+// place returns where a task's file is now.
 func (f *finder) place(path string) string {
 	if filepath.IsAbs(path) {
 		return path
@@ -223,6 +224,7 @@ func (s *script) finish() {
 	s.names, s.programs, s.modules = map[string]Use{}, map[string]language{}, nil
 }
 
+// climb raises Levels to what a path needs.
 func (f *finder) climb(path string) {
 	for level := 1; strings.HasPrefix(path+"/", strings.Repeat("../", level)); level++ {
 		f.Levels = max(f.Levels, level)

@@ -13,6 +13,7 @@ const (
 	literal // a quoted string, without its quotes
 )
 
+// A token is a word, string or mark of a script.
 type token struct {
 	kind tokenKind
 	text string

@@ -52,12 +52,14 @@ func (r Redactor) Summary(s *status.Summary, details bool) {
 	if !details {
 		return
 	}
+	r.texts(&s.Output) // as typed, if it was refused
 	s.OutputHead = r.bytes(s.OutputHead)
 	for i := range s.Steps {
 		step := &s.Steps[i]
 		r.texts(&step.Name, &step.Mapper, &step.Combiner, &step.Reducer)
 		for i := range step.Attempts {
-			step.Attempts[i].StderrTail = r.bytes(step.Attempts[i].StderrTail)
+			a := &step.Attempts[i]
+			a.Input, a.StderrTail = r.text(a.Input), r.bytes(a.StderrTail)
 		}
 		for i := range step.HeavyKeys {
 			r.texts(&step.HeavyKeys[i].Key)

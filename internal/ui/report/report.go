@@ -70,12 +70,16 @@ func newDraft(path string) (*draft, error) {
 	if linked, err := filepath.EvalSymlinks(path); err == nil {
 		d.target = linked
 	}
-	if info, err := os.Stat(d.target); err == nil && !info.Mode().IsRegular() {
-		return nil, errors.New("it exists and is not a regular file")
+	mode := fs.FileMode(0o666)
+	if info, err := os.Stat(d.target); err == nil {
+		if !info.Mode().IsRegular() {
+			return nil, errors.New("it exists and is not a regular file")
+		}
+		mode = info.Mode().Perm() // a report holds data, so a private one stays private
 	}
 	folder := filepath.Dir(d.target)
 	// os.CreateTemp would make the report private, whatever the umask.
-	file, err := os.OpenFile(filepath.Join(folder, ".gostream-report-"+rand.Text()), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	file, err := os.OpenFile(filepath.Join(folder, ".gostream-report-"+rand.Text()), os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("there is no local folder %s; create it first", folder)
 	}

@@ -77,6 +77,19 @@ func TestWriteIsAllOrNothing(t *testing.T) {
 }
 
 // A change to testdata/failed.json that is not an addition needs a new schema version.
+func TestPrivateReportStaysPrivate(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "r.json")
+	if err := os.WriteFile(path, nil, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	if err := Write(path, madeUpJob(1, 1)); err != nil {
+		t.Fatal(err)
+	}
+	if info, err := os.Stat(path); err != nil || info.Mode() != 0o600 {
+		t.Errorf("got %v: %v", info, err)
+	}
+}
+
 func TestJSONSchema(t *testing.T) {
 	want, err := os.ReadFile("testdata/failed.json")
 	if err != nil {

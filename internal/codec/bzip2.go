@@ -72,7 +72,7 @@ func (d *bzip2Decoder) Read(p []byte) (int, error) {
 		return 0, d.advance()
 	}
 	n, err := d.block.Read(p)
-	if isEOF(err) {
+	if IsEOF(err) {
 		bzip2Pieces.Put(d.block)
 		d.block, err = nil, nil
 	} else if err != nil {

@@ -153,13 +153,13 @@ func (a *appender) take() (data []byte) {
 	return data
 }
 
-// isEOF is exact, because an error that wraps io.EOF, such as a dropped
-// connection's, is no proper end.
-func isEOF(err error) bool { return err == io.EOF } //nolint:errorlint
+// IsEOF reports whether err is io.EOF itself. An error that only wraps it,
+// such as a dropped connection's, is no proper end.
+func IsEOF(err error) bool { return err == io.EOF } //nolint:errorlint
 
 // noEOF is for places where a stream may not end.
 func noEOF(err error) error {
-	if isEOF(err) {
+	if IsEOF(err) {
 		return io.ErrUnexpectedEOF
 	}
 	return err

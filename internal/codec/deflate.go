@@ -59,7 +59,7 @@ func (d *memberDecoder) start(in *input) (err error) {
 
 func (d *memberDecoder) Read(p []byte) (int, error) {
 	n, err := d.member.Read(p)
-	if d.empty = d.empty && n == 0; !isEOF(err) {
+	if d.empty = d.empty && n == 0; !IsEOF(err) {
 		return n, err
 	}
 	next, err := d.in.ReadByte()
@@ -67,7 +67,7 @@ func (d *memberDecoder) Read(p []byte) (int, error) {
 	for err == nil && next == 0 && d.codec == Gzip {
 		next, err = d.in.ReadByte()
 	}
-	if isEOF(err) && !d.empty && bytes.HasPrefix(d.gzip.Extra, []byte(bgzipField)) {
+	if IsEOF(err) && !d.empty && bytes.HasPrefix(d.gzip.Extra, []byte(bgzipField)) {
 		err = errNoBgzipEnd
 	}
 	if err != nil {

@@ -57,7 +57,7 @@ func (d *framedDecoder) Read(p []byte) (n int, err error) {
 	case d.native != nil:
 		n, err = d.native.Read(p)
 		// The Snappy library calls a cut corrupt.
-		if errors.Is(err, s2.ErrCorrupt) && isEOF(d.in.source.err) && d.in.Buffered() == 0 {
+		if errors.Is(err, s2.ErrCorrupt) && IsEOF(d.in.source.err) && d.in.Buffered() == 0 {
 			err = io.ErrUnexpectedEOF
 		}
 	case len(d.unread) > 0:

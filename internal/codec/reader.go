@@ -131,10 +131,10 @@ func (s *stream) Read(p []byte) (n int, err error) {
 }
 
 func (s *stream) explain(err error) error {
-	if cause := s.in.source.err; cause != nil && !isEOF(cause) {
+	if cause := s.in.source.err; cause != nil && !IsEOF(cause) {
 		return cause
 	}
-	if isEOF(err) || s.in.waitContext != nil && errors.Is(err, context.Cause(s.in.waitContext)) {
+	if IsEOF(err) || s.in.waitContext != nil && errors.Is(err, context.Cause(s.in.waitContext)) {
 		return err
 	}
 	if located, ok := errors.AsType[*DamageError](err); ok {
@@ -208,9 +208,9 @@ func appendAll(dst []byte, r io.Reader, limit int) ([]byte, error) {
 		n, err := r.Read(dst[len(dst) : len(dst)+min(cap(dst)-len(dst)-1, limit)+1])
 		dst, limit = dst[:len(dst)+n], limit-n
 		switch {
-		case limit >= 0 && isEOF(err):
+		case limit >= 0 && IsEOF(err):
 			return dst, nil
-		case err != nil && !isEOF(err):
+		case err != nil && !IsEOF(err):
 			return dst, err
 		}
 	}

@@ -57,7 +57,7 @@ func (d *xzDecoder) stop() {
 
 func (d *xzDecoder) explain(err error) error {
 	switch {
-	case errors.Is(err, xz.ErrBuf) && isEOF(d.in.source.err):
+	case errors.Is(err, xz.ErrBuf) && IsEOF(d.in.source.err):
 		return io.ErrUnexpectedEOF
 	case errors.Is(err, xz.ErrFormat):
 		return errNoHeader

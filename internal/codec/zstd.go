@@ -57,7 +57,7 @@ func (d *zstdDecoder) Read(p []byte) (int, error) {
 	case err == nil:
 	case d.frame.err != nil:
 		err = d.frame.err
-	case isEOF(err):
+	case IsEOF(err):
 		d.library, err = nil, nil
 	case d.granted < d.needed && d.decoded+zstdBlockBytes > d.granted:
 		err = windowTooLarge(d.needed)

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 
+	"gostream/internal/codec"
 	"gostream/internal/format/content"
 )
 
@@ -19,7 +20,7 @@ func WalkTar(r io.Reader, visit Visitor) error {
 	stream := &tarStream{Reader: bufio.NewReaderSize(r, 64<<10)}
 	for archive := tar.NewReader(stream); ; {
 		header, err := archive.Next()
-		if err == io.EOF { //nolint:errorlint // Only the end marker gives a bare EOF.
+		if codec.IsEOF(err) { // the end marker
 			var more bool
 			if more, err = stream.skipToNextArchive(); err == nil && !more {
 				return nil
@@ -51,7 +52,7 @@ type tarStream struct {
 func (s *tarStream) Read(p []byte) (int, error) {
 	n, err := s.Reader.Read(p)
 	s.offset += int64(n)
-	if errors.Is(err, io.EOF) {
+	if codec.IsEOF(err) {
 		err = errCut
 	}
 	return n, err
@@ -64,7 +65,7 @@ func (s *tarStream) skipToNextArchive() (found bool, err error) {
 	const blockBytes = 512
 	for stray := false; ; {
 		block, err := s.Peek(blockBytes)
-		if err != nil && err != io.EOF { //nolint:errorlint // A wrapped EOF is a cut, not an end.
+		if err != nil && !codec.IsEOF(err) {
 			return false, err
 		}
 		if len(bytes.TrimLeft(block, "\x00")) > 0 {

@@ -9,10 +9,9 @@ package avro
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"io"
 
+	"gostream/internal/codec"
 	"gostream/internal/format/table"
 )
 
@@ -56,7 +55,7 @@ func Read(ctx context.Context, file table.File, start, end int64, style Style, s
 			return c.inBlock(d.err)
 		}
 	}
-	if err != nil && !errors.Is(err, io.EOF) {
+	if err != nil && !codec.IsEOF(err) {
 		return c.inBlock(err)
 	}
 	return d.out.Flush()

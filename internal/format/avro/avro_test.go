@@ -4,11 +4,14 @@ import (
 	"bytes"
 	"context"
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"hash/crc32"
+	"io"
 	"slices"
 	"strings"
 	"testing"
+	"testing/iotest"
 
 	"github.com/klauspost/compress/flate"
 	"github.com/klauspost/compress/snappy"
@@ -85,7 +88,39 @@ func TestDamageNeverLosesRecords(t *testing.T) {
 	})
 }
 
+func TestReadErrorIsNeitherEndNorDamage(t *testing.T) {
+	data := []byte(header(`"string"`, "null") + strings.Repeat(block(1, sized("a few words")), 3))
+	for _, cause := range []error{io.EOF, io.ErrUnexpectedEOF} {
+		broken := fmt.Errorf("connection: %w", cause)
+		for breakAt := range int64(len(data)) {
+			for start := int64(0); start < int64(len(data)); start += 7 {
+				file, _ := tabletest.File(data)
+				var want, got int
+				_ = reader(JSON)(file, start, file.Size, func(rows table.Rows) error { want += len(rows.Ends); return nil })
+				open, first := file.Open, true
+				file.Open = func(offset int64) (io.ReadCloser, error) {
+					if !first {
+						return open(offset)
+					}
+					first = false
+					return io.NopCloser(io.MultiReader(bytes.NewReader(data[:breakAt]), iotest.ErrReader(broken))), nil
+				}
+				err := reader(JSON)(file, start, file.Size, func(rows table.Rows) error { got += len(rows.Ends); return nil })
+				if !errors.Is(err, broken) && (err != nil || got != want) {
+					t.Fatalf("from %d, broken at %d: got %d of %d records: %v", start, breakAt, got, want, err)
+				}
+			}
+		}
+	}
+}
+
 const linked = `{"type":"record","name":"a.L","fields":[{"name":"next","type":["null","L"]}]}`
+
+// namesakes has two types called E, of which one inherits its namespace.
+const namesakes = `{"type":"record","name":"R","namespace":"n","fields":[
+	{"name":"a","type":{"type":"enum","name":"E","symbols":["in"]}},
+	{"name":"b","type":{"type":"enum","name":"E","namespace":"other","symbols":["out"]}},
+	{"name":"c","type":"E"}, {"name":"d","type":"n.E"}, {"name":"e","type":"other.E"}]}`
 
 var values = []struct{ schema, data, json, asText string }{
 	{`"string"`, sized("\"é\x7f€/\xff"), "\"\\\"é\x7f€/\\udcff\"", "\"\\\"é\\u007F\\u20AC/\ufffd\""},
@@ -97,6 +132,9 @@ var values = []struct{ schema, data, json, asText string }{
 	{`{"type":"long","logicalType":"date"}`, long(1), `1`, `1`},
 	{`{"type":"fixed","name":"D","size":2,"logicalType":"decimal","precision":9,"scale":1}`, "ab", `2493.0`, `[97, 98]`},
 	{`{"type":"bytes","logicalType":"big-decimal"}`, sized(sized("\x7b") + long(2)), `1.23`, "\x02\x7b\x04"},
+	{`{"type":"bytes","logicalType":"uuid","size":16}`, sized("a"), `"YQ=="`, "a"},
+	{`{"type":"bytes","logicalType":"duration","size":12}`, sized("a"), `"YQ=="`, "a"},
+	{namesakes, long(0) + long(0) + long(0) + long(0) + long(0), `{"a":"in","b":"out","c":"in","d":"in","e":"out"}`, `{"a": "in", "b": "out", "c": "in", "d": "in", "e": "out"}`},
 	{linked, long(1) + long(0), `{"next":{"next":null}}`, `{"next": {"next": null}}`},
 	{`{"type":"record","name":"R","fields":[{"name":"odd name","type":"boolean","default":null}]}`, "\x01", `{"odd name":true}`, `{"odd name": true}`},
 }

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 
+	"gostream/internal/codec"
 	"gostream/internal/format/table"
 )
 
@@ -77,8 +78,9 @@ func (c *container) discard(n int) {
 }
 
 func (c *container) readFull(p []byte) error {
+	// A failure to read must not pass for damage, which firstBlock would skip as a false marker.
 	n, err := io.ReadFull(c.in, p)
-	if c.offset += int64(n); errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+	if c.offset += int64(n); err == io.EOF || err == io.ErrUnexpectedEOF {
 		return errCutShort
 	}
 	return err
@@ -86,7 +88,7 @@ func (c *container) readFull(p []byte) error {
 
 func (c *container) readLong() (int64, error) {
 	data, err := c.in.Peek(binary.MaxVarintLen64)
-	if err != nil && !errors.Is(err, io.EOF) {
+	if err != nil && !codec.IsEOF(err) {
 		return 0, err
 	}
 	value, n := binary.Varint(data)
@@ -122,7 +124,7 @@ func (c *container) readHeader() error {
 		return err
 	}
 	magic, err := c.in.Peek(len(Magic))
-	if err != nil && !errors.Is(err, io.EOF) {
+	if err != nil && !codec.IsEOF(err) {
 		return err
 	}
 	if string(magic) != Magic {

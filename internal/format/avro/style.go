@@ -37,9 +37,9 @@ func (s Style) logicalType(t *avro.SchemaNode) string {
 		"local-timestamp-millis", "local-timestamp-micros", "local-timestamp-nanos":
 		fits = t.Type == "long"
 	case "uuid":
-		fits = t.Size == jsonvalue.UUIDBytes
+		fits = t.Type == "fixed" && t.Size == jsonvalue.UUIDBytes
 	case "duration":
-		fits = t.Size == jsonvalue.IntervalBytes
+		fits = t.Type == "fixed" && t.Size == jsonvalue.IntervalBytes
 	case "decimal":
 		fits = scale(t) >= 0
 	case "big-decimal":

@@ -15,7 +15,7 @@ import (
 
 // chooseRejects decides where the records that -skip-bad leaves out are listed.
 func (p *Plan) chooseRejects(ctx context.Context, out userOutput, inputs []store.Info) (commit.Rejects, error) {
-	toStderr := commit.PrintedRejects(func(lines []byte) { p.Options.Observer.Stderr(status.Attempt{JobID: p.jobID(len(p.jobs()))}, lines) })
+	toStderr := commit.PrintedRejects(func(lines []byte) { p.Options.Observer.Stderr(status.Attempt{}, lines) })
 	file, isFile := out.Output.(fileOutput)
 	switch {
 	case !slices.ContainsFunc(p.jobs(), func(j *job.Step) bool { return j.MapPolicy.MaxSkipped > 0 }), p.Options.DryRun:

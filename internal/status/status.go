@@ -21,7 +21,8 @@ const (
 type Observer interface {
 	// StepStarted announces a step's job id, such as job_1798885562_0001.
 	StepStarted(step int, jobID string)
-	// Stderr passes on whole lines from a user's program. It must not keep them.
+	// Stderr passes on whole lines from a user's program or, if attempt is zero,
+	// from the job itself. It must not keep them.
 	Stderr(attempt Attempt, lines []byte)
 	// Note says in one line what gostream did or is waiting for.
 	Note(text string)

@@ -119,11 +119,19 @@ func (d *Display) Stderr(attempt status.Attempt, lines []byte) {
 	case d.style == Hadoop:
 		d.screen.print(programLog(attempt, lines))
 	case d.screen.isTerminal:
-		task := d.screen.paint(dim, Inert(attempt.String())+":") + " "
+		task := d.screen.paint(dim, taskPrefix(attempt))
 		d.screen.print(task + strings.ReplaceAll(InertLines(string(lines)), "\n", "\n"+task) + "\n")
 	default:
 		d.screen.print(strings.TrimSuffix(string(lines), "\n") + "\n")
 	}
+}
+
+// taskPrefix names the task that wrote a line, if one did.
+func taskPrefix(attempt status.Attempt) string {
+	if attempt == (status.Attempt{}) {
+		return ""
+	}
+	return Inert(attempt.String()) + ": "
 }
 
 // Note says what gostream did or is waiting for.

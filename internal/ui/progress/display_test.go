@@ -194,6 +194,17 @@ func TestShortJobDrawsNothingAndNeverWaits(t *testing.T) {
 	})
 }
 
+func TestLinesOfNoTaskNameNone(t *testing.T) {
+	for style, want := range map[Style]string{Terminal: `^{}\n$`, Hadoop: `PipeMapRed: {}\n$`} {
+		var out strings.Builder
+		d := &Display{style: style, screen: fakeTerminal(&out)}
+		d.Stderr(status.Attempt{}, []byte("{}\n"))
+		if !regexp.MustCompile(want).MatchString(out.String()) {
+			t.Errorf("got %q", out.String())
+		}
+	}
+}
+
 func TestLinesPassAboveTheBars(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var out, want strings.Builder

@@ -48,7 +48,7 @@ func continuation(lines string) string {
 
 // programLog makes a message of each line. The task's name keeps it from being taken for one of Hadoop's.
 func programLog(attempt status.Attempt, lines []byte) string {
-	prefix := logPrefix(info, programLogger) + Inert(attempt.String()) + ": "
+	prefix := logPrefix(info, programLogger) + taskPrefix(attempt)
 	var out strings.Builder
 	for line := range strings.SplitSeq(InertLines(string(lines)), "\n") {
 		if !isShellTrace(line) {

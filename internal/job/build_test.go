@@ -137,6 +137,21 @@ func TestFormats(t *testing.T) {
 	equal(t, []any{out.Codec, out.Compression, out.BlockSize}, []any{codec.Gzip, seqfile.Block, 1_000_000})
 }
 
+func TestCompressOption(t *testing.T) {
+	r := request(with(StepOptions{}))
+	for name, want := range map[string]codec.Codec{"gz": codec.Gzip, ".zst": codec.Zstd, "BZip2": codec.BZip2, "none": ""} {
+		r.Delivery.Compress = name
+		equal(t, build(t, r).Steps[0].OutputFormat.Codec, want)
+	}
+	// Each of these promises more than its codec writes.
+	for _, name := range []string{"bgz", "tgz", "tar.gz", "xz"} {
+		r.Delivery.Compress = name
+		if _, err := Build(r); err == nil || !strings.Contains(err.Error(), "is none of") {
+			t.Errorf("-compress %s: got %v", name, err)
+		}
+	}
+}
+
 func TestErrors(t *testing.T) {
 	for want, step := range map[string]StepOptions{
 		"-D a.b: expected NAME=VALUE":                        with(StepOptions{}, "a.b"),

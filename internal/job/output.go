@@ -109,8 +109,11 @@ func (s *settings) compressOption(name string) {
 		s.override(compress, "-compress", "false")
 		return
 	}
-	c, _ := codec.Unpacked("." + strings.Replace(strings.TrimPrefix(name, "."), "bzip2", "bz2", 1))
-	if _, writable := codec.ByClass(c.Class()); !writable {
+	c, writable := map[string]codec.Codec{
+		"gz": codec.Gzip, "gzip": codec.Gzip, "zst": codec.Zstd, "zstd": codec.Zstd, "bz2": codec.BZip2, "bzip2": codec.BZip2,
+		"lz4": codec.LZ4, "snappy": codec.Snappy, "deflate": codec.Deflate,
+	}[strings.ToLower(strings.TrimPrefix(name, "."))]
+	if !writable {
 		s.fail("-compress: %q is none of gz, zst, bz2, lz4, snappy, deflate and none", name)
 		return
 	}

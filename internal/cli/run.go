@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"sync"
 	"syscall"
 	"time"
@@ -39,12 +40,13 @@ func (in *invocation) runJob(args []string) int {
 		return in.print("gostream " + Version + "\n")
 	}
 	program, trying := in.argv[:len(in.argv)-len(args)], has(uses, "try")
+	commandLine := slices.Concat(program, options.without(args, "feed"))
 	if trying {
 		args, uses = options.withOutput(args, uses)
 	}
 	s, err := splitSteps(options, uses, in.site.AsHadoop).settings(in.site)
-	if trying {
-		s.try, s.program, s.reports = args, program, nil
+	if s.commandLine = commandLine; trying {
+		s.fullRun, s.reports = slices.Concat(program, options.without(args, "try", "spread")), nil
 	}
 	s.options.Workflow.Stores.Embedded = in.embedded
 	for _, path := range s.reports {
@@ -107,7 +109,7 @@ func (in *invocation) execute(s settings) int {
 		}
 	}
 
-	if s.try != nil {
+	if s.fullRun != nil {
 		return in.try(ctx, s, display, redactor)
 	}
 	summary, err := in.planAndRun(ctx, s, display, redactor)
@@ -131,7 +133,7 @@ func (in *invocation) planAndRun(ctx context.Context, s settings, display *progr
 	}
 	defer planned.Close()
 	config := runner.Config{
-		Diagnoser: diagnose.Diagnoser{Plan: planned, CommandLine: in.argv, Masker: redactor, Bisect: s.bisect},
+		Diagnoser: diagnose.Diagnoser{Plan: planned, CommandLine: s.commandLine, Masker: redactor, Bisect: s.bisect},
 		Stdin:     in.stdin, Stdout: display.Stdout(in.stdout),
 	}
 	if planned.Options.OnCluster {

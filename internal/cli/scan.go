@@ -2,6 +2,7 @@ package cli
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -52,6 +53,18 @@ func (t table) scan(args []string) ([]use, error) {
 		return nil, fmt.Errorf("Found %d unexpected arguments on the command line [%s]%s", len(strays), strings.Join(strays, ", "), strayHint)
 	}
 	return uses, nil
+}
+
+// without returns args, which have been scanned, less every use of these options.
+func (t table) without(args []string, names ...string) (words []string) {
+	for len(args) > 0 {
+		uses, rest, _ := t.take(args)
+		if !slices.Contains(names, uses[0].name) {
+			words = append(words, args[:len(args)-len(rest)]...)
+		}
+		args = rest
+	}
+	return words
 }
 
 // endsInSecret reports whether a word that is left over may be part of a secret, as in -D db.password = x.

@@ -25,9 +25,10 @@ type settings struct {
 	nodes    int
 	slurm    string
 	pods     kubernetes.Options
+	spread   job.Spread
 
-	// try holds the options under -try, and program the words before them.
-	try, program []string
+	// commandLine runs the job again, without -feed. Under -try, fullRun does so on all the input, without -spread.
+	commandLine, fullRun []string
 }
 
 // settings fills in quiet and reports even when it fails, so that the failure can be told as was asked.
@@ -66,7 +67,8 @@ func (c *commandLine) settings(site job.Site) (settings, error) {
 	request.Site = site
 	request.Values = map[string]sort.Values{"input": sort.ByInput, "shuffled": sort.Shuffled}[own.choice("values")]
 	spread := own.choice("spread")
-	request.Spread = job.Spread{Map: spread == "map" || spread == "all", Reduce: spread == "reduce" || spread == "all"}
+	s.spread = job.Spread{Map: spread == "map" || spread == "all", Reduce: spread == "reduce" || spread == "all"}
+	request.Spread = s.spread
 	if own.err != nil {
 		return s, own.err
 	}

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -12,6 +11,7 @@ import (
 	"al.essio.dev/pkg/shellescape"
 
 	"gostream/internal/diagnose"
+	"gostream/internal/job"
 	"gostream/internal/secret"
 	"gostream/internal/status"
 	"gostream/internal/ui/progress"
@@ -39,7 +39,7 @@ func (t table) withOutput(args []string, uses []use) ([]string, []use) {
 func (in *invocation) try(ctx context.Context, s settings, display *progress.Display, redactor redact.Redactor) int {
 	started := time.Now()
 	found, failure, err := diagnose.Try{
-		Options: s.options, Diagnoser: diagnose.Diagnoser{CommandLine: in.argv, Masker: redactor, Bisect: s.bisect},
+		Options: s.options, Diagnoser: diagnose.Diagnoser{CommandLine: s.commandLine, Masker: redactor, Bisect: s.bisect},
 		Feed: s.feed, Stdin: in.stdin, Stdout: in.stdout,
 	}.Run(ctx)
 	if err == nil && found != nil {
@@ -49,8 +49,7 @@ func (in *invocation) try(ctx context.Context, s settings, display *progress.Dis
 			head = progress.InertLines(head) + "\n"
 		}
 		fmt.Fprint(in.stdout, head)
-		words := allOptions().commandAfterTry(s.try, found)
-		command := shellescape.QuoteCommand(redactor().Words(slices.Concat(s.program, words)))
+		command := shellescape.QuoteCommand(redactor().Words(slices.Concat(s.fullRun, spreadAfterTry(s.spread, found))))
 		if strings.Contains(command, secret.Hidden) {
 			display.Warn("in the command below, put your secrets back in place of " + secret.Hidden)
 		}
@@ -63,33 +62,21 @@ func (in *invocation) try(ctx context.Context, s settings, display *progress.Dis
 	return exitCode(ctx, err)
 }
 
-// commandAfterTry returns the options for the full run. It spreads the sides that gave the same
-// result, and those that the user has vouched for unless they gave a different one.
-func (t table) commandAfterTry(args []string, found *status.Trial) (words []string) {
-	var given string
-	for len(args) > 0 {
-		uses, rest, _ := t.take(args) // they have been scanned
-		if name := uses[0].name; name == "spread" {
-			given = cmp.Or(given, uses[0].given)
-		} else if name != "try" {
-			words = append(words, args[:len(args)-len(rest)]...)
-		}
-		args = rest
+// spreadAfterTry returns the -spread option for the full run, if it needs one. It spreads the sides that
+// gave the same result, and those that the user has asked for unless they gave a different one.
+func spreadAfterTry(asked job.Spread, found *status.Trial) []string {
+	spreads := func(v status.Verdict, asked bool) bool {
+		return v.Answer == status.Same || asked && v.Answer != status.Different
 	}
-	inherited := os.Getenv("GOSTREAM_SPREAD")
-	given = cmp.Or(given, inherited)
-	spreads := func(v status.Verdict, side string) bool {
-		return v.Answer == status.Same || (given == side || given == "all") && v.Answer != status.Different
-	}
-	switch maps, reduces := spreads(found.Map, "map"), found.CanSpreadReduce && spreads(found.Reduce, "reduce"); {
+	switch maps, reduces := spreads(found.Map, asked.Map), found.CanSpreadReduce && spreads(found.Reduce, asked.Reduce); {
 	case maps && reduces:
-		return append(words, "-spread", "all")
+		return []string{"-spread", "all"}
 	case maps:
-		return append(words, "-spread", "map")
+		return []string{"-spread", "map"}
 	case reduces:
-		return append(words, "-spread", "reduce")
-	case inherited != "":
-		return append(words, "-spread", "none")
+		return []string{"-spread", "reduce"}
+	case os.Getenv("GOSTREAM_SPREAD") != "":
+		return []string{"-spread", "none"}
 	}
-	return words
+	return nil
 }

@@ -18,7 +18,7 @@ import (
 // A Diagnoser explains the failures of one plan's tasks. It implements runner.Diagnoser.
 type Diagnoser struct {
 	Plan        *plan.Plan
-	CommandLine []string // runs the job again
+	CommandLine []string // runs the job again, and has no -feed
 	// Masker hides secrets in the command to paste, which cannot be masked once it is quoted.
 	Masker func() secret.Masker
 	Bisect bool // takes a plan with RereadsInput

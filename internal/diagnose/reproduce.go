@@ -29,7 +29,7 @@ func (d Diagnoser) reproduction(spec task.Spec, failure *task.Failure, needsDir 
 		bytes.Contains(source, []byte("task_output_dir")) || bytes.Contains(source, []byte("work_output_dir")) ||
 		slices.ContainsFunc(d.Plan.Options.Workflow.Ship, func(s job.Shipment) bool { return d.onlyTasksSee(spec.Step, s) })
 	which := feedTarget{task.Tap{Role: failure.Role, Run: needsDir}, spec.Step.Number, spec.Attempt.Task, spec.Stretch}.format(d.steps())
-	again := quote(withoutFeed(d.CommandLine)) + " -feed " + which
+	again := quote(d.CommandLine) + " -feed " + which
 	if needsDir {
 		return again
 	}
@@ -37,14 +37,6 @@ func (d Diagnoser) reproduction(spec task.Spec, failure *task.Failure, needsDir 
 		program = fmt.Sprintf("(export %s; %s)", quote(variables), program)
 	}
 	return again + " | " + program
-}
-
-// withoutFeed drops the -feed that an earlier reproduction added.
-func withoutFeed(words []string) []string {
-	if at := len(words) - 2; at >= 0 && words[at] == "-feed" {
-		return words[:at]
-	}
-	return words
 }
 
 // onlyTasksSee reports whether a program in the launch directory would miss a shipped file.

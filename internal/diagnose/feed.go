@@ -114,7 +114,7 @@ func (f feedTarget) Check(t *plan.Tasks) error {
 		branch = t.Input.Streams[0].Branch
 	}
 	if _, ok := t.Shared.For(branch).Commands[f.Role]; !ok {
-		return fmt.Errorf("-feed: no program is the %s", f.Role)
+		return f.noProgram()
 	} else if f.stretch != nil {
 		if err := t.KeepStretch(f.stretch.From, f.stretch.To, openStream); err != nil {
 			return fmt.Errorf("-feed: %w", err)
@@ -124,6 +124,8 @@ func (f feedTarget) Check(t *plan.Tasks) error {
 	}
 	return nil
 }
+
+func (f feedTarget) noProgram() error { return fmt.Errorf("-feed: no program is the %s", f.Role) }
 
 // openStream opens a stream for as long as the process lasts.
 func openStream(stream store.Path) (io.Reader, error) {

@@ -66,6 +66,9 @@ func (try Try) Run(ctx context.Context) (*status.Trial, *status.Failure, error) 
 		return nil, nil, err
 	}
 	defer t.plan.Close()
+	if try.Feed != "" && !hasProgram(&t.plan.Steps[t.tap.step-1].Shared, t.tap.Role) {
+		return nil, nil, t.tap.noProgram()
+	}
 	if t.host, err = task.NewHost(t.plan.Budget, t.plan.Stores, t.plan.Scratch); err != nil {
 		return nil, nil, err
 	}
@@ -87,6 +90,16 @@ func (try Try) Run(ctx context.Context) (*status.Trial, *status.Failure, error) 
 	t.preview()
 	t.estimate()
 	return &t.found, nil, context.Cause(ctx)
+}
+
+// hasProgram reports whether a program plays the role in any branch.
+func hasProgram(step *task.Step, role task.Role) bool {
+	for branch := range step.Job.Branches {
+		if _, ok := step.For(branch).Commands[role]; ok {
+			return true
+		}
+	}
+	return false
 }
 
 func (t *trial) live(a status.Attempt, showStderr bool) *task.Live {

@@ -15,15 +15,18 @@ import (
 
 // builtIns checks the uses of :sum and its like, and runs them on all cores.
 func (s *settings) builtIns(j *Step) {
-	for option, p := range map[string]Program{"-combiner": j.Combiner, "-reducer": j.Reducer} {
-		if strings.HasPrefix(p.Command, ":") && !strings.ContainsAny(p.Command, " /") && p.Command != ":" {
-			s.fail("%s %s: the built-in reducers are %s", option, p.Command, stock.BuiltInNames())
-		}
-	}
+	s.refuseUnknownBuiltIn("-combiner", j.Combiner.Command)
+	s.refuseUnknownBuiltIn("-reducer", j.Reducer.Command)
 	if j.Combiner.Class == stock.Count && j.Reducer.Class == stock.Count {
 		j.Combiner = Program{} // or the reducer would count the counts
 	}
 	j.Spread.Reduce = j.Reducer.Class.IsBuiltIn()
+}
+
+func (s *settings) refuseUnknownBuiltIn(option, command string) {
+	if strings.HasPrefix(command, ":") && !strings.ContainsAny(command, " /") && command != ":" {
+		s.fail("%s %s: the built-in reducers are %s", option, command, stock.BuiltInNames())
+	}
 }
 
 // groupAndOrder sets the properties for which -group and -order stand. It needs j's programs and pipes.

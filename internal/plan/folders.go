@@ -123,7 +123,7 @@ func (p *Plan) checkReach(output userOutput, inputs []store.Info) error {
 
 // namedInput returns the file or folder that -input names and that holds the file. For a pattern that is the file's own folder.
 func (p *Plan) namedInput(file store.Path) store.Path {
-	for _, pattern := range p.jobs()[0].Inputs {
+	for _, pattern := range p.Options.Workflow.Inputs() {
 		if path, err := p.Stores.Parse(pattern); err == nil && path.Contains(file) {
 			return path
 		}

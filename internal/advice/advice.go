@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
 
 	"gostream/internal/schedule"
 	"gostream/internal/status"
@@ -204,6 +205,5 @@ func (a *Advisor) cause(p *phase) string {
 		p.wanted = false
 		return ""
 	}
-	plural := map[bool]string{true: "s"}[tasks != 1]
-	return fmt.Sprintf("%d %s task%s left %.0f%% of the %d slots idle for %s", tasks, p.kind, plural, 100*idle, a.slotCount, p.active.Round(100*time.Millisecond))
+	return fmt.Sprintf("%s left %.0f%% of the %d slots idle for %s", english.Plural(tasks, string(p.kind)+" task", ""), 100*idle, a.slotCount, p.active.Round(100*time.Millisecond))
 }

@@ -184,10 +184,8 @@ func (in *invocation) style(quiet bool) progress.Style {
 		return progress.Quiet
 	case in.site.AsHadoop:
 		return progress.Hadoop
-	case isTerminal(in.stderr):
-		return progress.Terminal
 	default:
-		return progress.Plain
+		return progress.Terminal // which is Plain where there is no terminal
 	}
 }
 

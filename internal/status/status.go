@@ -4,13 +4,11 @@ package status
 
 import "time"
 
-// State is how far a job, step or attempt has come.
+// State is how a job, step or attempt ended.
 type State string
 
 // The states. Only attempts are ever Lost, when their node is.
 const (
-	Pending   State = "pending"
-	Running   State = "running"
 	Succeeded State = "succeeded"
 	Failed    State = "failed"
 	Killed    State = "killed"

@@ -19,7 +19,7 @@ func (d *Display) Finish(s status.Summary) {
 		d.screen.print(d.notes(s))
 	case len(started) == 0:
 	case d.isBrief():
-		d.screen.print(d.ownCounters(started) + d.remark(info, d.screen.paint(green, totals(s, started))) + d.notes(s) + d.advice(s))
+		d.screen.print(d.ownCounters(started) + d.remark(info, d.screen.paint(green, describeTotals(s, started))) + d.notes(s) + d.advice(s))
 	default:
 		d.showPercentages(1, float64(min(started[len(started)-1].Reduces, 1)))
 		d.screen.print(d.succeeded(s, started))
@@ -34,7 +34,7 @@ func (d *Display) succeeded(s status.Summary, steps []status.Step) string {
 	} else if s.Output != "-" {
 		text += d.entry(info, streamLogger, "Output directory: "+Inert(s.Output))
 	}
-	return text + d.remark(info, totals(s, steps)) + d.notes(s) + d.advice(s)
+	return text + d.remark(info, describeTotals(s, steps)) + d.notes(s) + d.advice(s)
 }
 
 func (d *Display) failed(s status.Summary, steps []status.Step) string {
@@ -70,14 +70,13 @@ func (d *Display) notes(s status.Summary) string {
 	return text.String()
 }
 
-func totals(s status.Summary, steps []status.Step) string {
-	maps, reduces, files := 0, 0, 0
+func describeTotals(s status.Summary, steps []status.Step) string {
+	maps, reduces := 0, 0
 	for _, step := range steps {
 		maps += step.Maps
 		reduces += step.Reduces
-		files += step.Files
 	}
-	in, out := Records(steps)
+	in, out, files := Totals(steps)
 	written := Count(out, "record")
 	if out == 0 && files > 0 {
 		written = Count(files, "file")
@@ -86,19 +85,20 @@ func totals(s status.Summary, steps []status.Step) string {
 		Count(maps, "map"), Count(reduces, "reduce"), Duration(s.Ended.Sub(s.Started)))
 }
 
-// Records tells how many records steps read from the user's inputs, and how many the last wrote.
-func Records(steps []status.Step) (in, out int64) {
+// Totals tells how many records steps read from the user's inputs, how many the last wrote, and how many files their tasks left.
+func Totals(steps []status.Step) (in, out, files int64) {
 	if len(steps) == 0 {
-		return 0, 0
+		return 0, 0, 0
 	}
 	last, written := steps[len(steps)-1], status.ReduceOutputRecords
 	if last.Reduces == 0 {
 		written = status.MapOutputRecords
 	}
+	in, files = steps[0].Counters[status.MapInputRecords], int64(steps[0].Files)
 	for _, step := range steps[1:] {
-		in += step.InputRecords
+		in, files = in+step.InputRecords, files+int64(step.Files)
 	}
-	return in + steps[0].Counters[status.MapInputRecords], last.Counters[written]
+	return in, last.Counters[written], files
 }
 
 // ownCounters writes a line for each counter of the user's programs.

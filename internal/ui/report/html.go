@@ -52,10 +52,7 @@ func writeHTML(w io.Writer, s status.Summary) error {
 		return err
 	}
 	p := page{Summary: s, Style: template.CSS(pageStyle), Title: "Streaming job", Head: newOutputView(s.OutputHead)}
-	p.RecordsIn, p.RecordsOut = progress.Records(s.Steps)
-	for _, step := range s.Steps {
-		p.FilesOut += int64(step.Files)
-	}
+	p.RecordsIn, p.RecordsOut, p.FilesOut = progress.Totals(s.Steps)
 	if len(s.Steps) > 0 && s.Steps[0].Name != "" {
 		p.Title = s.Steps[0].Name
 	}

@@ -111,7 +111,7 @@ func TestJSONSchema(t *testing.T) {
 }
 
 func TestJobThatNeverStarted(t *testing.T) {
-	s := status.Summary{State: status.Failed, Error: "Input path does not exist", Steps: []status.Step{{State: status.Pending}}}
+	s := status.Summary{State: status.Failed, Error: "Input path does not exist", Steps: []status.Step{{}}}
 	for _, name := range []string{"r.json", "r.html"} {
 		if text := written(t, name, s); !strings.Contains(text, s.Error) || regexp.MustCompile(`null|NaN|0001`).MatchString(text) {
 			t.Errorf("%s:\n%s", name, text)

@@ -10,6 +10,7 @@ import (
 	"gostream/internal/store"
 )
 
+// A storeCommand is a command of package fsshell. It returns its exit code.
 type storeCommand func(ctx context.Context, stores *store.Stores, args []string, stdin io.Reader, stdout, stderr io.Writer) int
 
 func (in *invocation) fileShell(args []string) int {

@@ -28,6 +28,7 @@ const (
 	stepsPerRun = 256
 )
 
+// jobLock returns the lock on the byte that stands for a job id.
 func jobLock(jobID string, kind int16) *syscall.Flock_t {
 	var run, step int64
 	if _, err := fmt.Sscanf(jobID, "job_%d_%d", &run, &step); err != nil {

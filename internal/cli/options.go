@@ -16,6 +16,7 @@ type option struct {
 	traits  trait
 }
 
+// A trait is a set of flags that say how an option is parsed and shown.
 type trait uint
 
 const (
@@ -25,7 +26,7 @@ const (
 	generic                      // the file shell takes it too
 	isPath                       // completes as a file name
 	verbatim                     // its value may look like one of our options
-	mayBeEmpty                   // where it goes unused
+	mayBeEmpty                   // the scan accepts "", which the job may yet refuse
 	rare                         // listed by -info, but not by -help
 )
 

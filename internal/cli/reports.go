@@ -18,11 +18,11 @@ import (
 
 // checkReport fails if a report cannot be written, or would take the place of one of the job's files.
 func checkReport(path string, uses []use, w job.Workflow) error {
-	return cmp.Or(spareInputs(path, uses, w), spareOutput(path, w), report.Check(path))
+	return cmp.Or(checkNotInput(path, uses, w), checkNotOutput(path, w), report.Check(path))
 }
 
-// spareOutput refuses a report that would replace the job's -outfile, which need not exist yet.
-func spareOutput(report string, w job.Workflow) error {
+// checkNotOutput refuses a report that would replace the job's -outfile, which need not exist yet.
+func checkNotOutput(report string, w job.Workflow) error {
 	if len(w.Steps) == 0 {
 		return nil
 	}
@@ -45,9 +45,9 @@ func isSamePlace(a, b string) bool {
 	return same(a, b) || filepath.Base(a) == filepath.Base(b) && same(filepath.Dir(a), filepath.Dir(b))
 }
 
-// spareInputs refuses a report that would replace a file which the job reads.
+// checkNotInput refuses a report that would replace a file which the job reads.
 // It goes by the options too, since even a job that cannot be built gets its report.
-func spareInputs(report string, uses []use, w job.Workflow) error {
+func checkNotInput(report string, uses []use, w job.Workflow) error {
 	existing, err := os.Stat(report)
 	if err != nil {
 		return nil

@@ -32,7 +32,7 @@ type framedDecoder struct {
 
 	in            *input
 	native        io.Reader
-	blockLeft     int
+	blockLeft     int // decoded bytes that the block's further chunks hold
 	chunk         []byte
 	plain, unread []byte
 }

@@ -13,10 +13,10 @@ func (t *trial) estimate() {
 	files, endless := map[string]bool{}, false
 	add := func(p pace, records float64, processes int64, spread status.Verdict) {
 		usual := p.estimate(records, processes, e.Slots)
-		if e.Time = saturate(e.Time, usual); spread.Answer == status.Same {
+		if e.Time = addCapped(e.Time, usual); spread.Answer == status.Same {
 			usual = min(usual, p.estimate(records, int64(e.Slots), e.Slots))
 		}
-		e.SpreadTime = saturate(e.SpreadTime, usual)
+		e.SpreadTime = addCapped(e.SpreadTime, usual)
 	}
 	var scale float64 // of the result of the step before
 	var parts int64   // of the same
@@ -53,7 +53,7 @@ func (t *trial) estimate() {
 // longestEstimate is a century, and twice that fits a Duration.
 const longestEstimate = 100 * 365 * 24 * time.Hour
 
-func saturate(a, b time.Duration) time.Duration { return min(a+b, longestEstimate) }
+func addCapped(a, b time.Duration) time.Duration { return min(a+b, longestEstimate) }
 
 // estimate is how long so many records take in so many processes.
 func (p pace) estimate(records float64, processes int64, slots int) time.Duration {

@@ -23,8 +23,8 @@ const (
 	startWork = time.Second
 	// No more than mostProcesses, and if possible no fewer than leastProcesses, share one pass.
 	leastProcesses, mostProcesses = 3, 32
-	// twoMoreRecords is how much longer than on one record a program may take on three, or it gets just that one.
-	twoMoreRecords = 4 * time.Second
+	// firstAllowance is how much longer than on one record a program may take on three, or it gets just that one.
+	firstAllowance = 4 * time.Second
 	// pilotTime is how long the search for the sample's size goes on.
 	pilotTime = 4 * time.Second
 )
@@ -32,8 +32,8 @@ const (
 // A pace is how fast a program is, and how much of a sample it can therefore be given.
 type pace struct {
 	start, perRecord time.Duration
-	records          int
-	processes        int
+	records          int // the most that one pass over the sample may have
+	processes        int // the most that share one pass
 }
 
 // measure runs the program on more and more of a portion, until it is plain how much it can take.
@@ -41,7 +41,7 @@ type pace struct {
 // Failures do not count here: a program may fail on so little input, and not on the sample.
 func (p *program) measure(ctx context.Context, longest portion) {
 	began, slots := time.Now(), p.trial.plan.Budget.Tasks
-	one, last := p.runPair(ctx, longest, min(3, longest.size()), twoMoreRecords)
+	one, last := p.runPair(ctx, longest, min(3, longest.size()), firstAllowance)
 	least := one.took // of a run on one record
 	p.pace = pace{start: least, records: 1, processes: min(max(int(startWork*time.Duration(slots)/(least+1)), leastProcesses), mostProcesses)}
 	if last.took == 0 || one.cutOff {
@@ -82,8 +82,8 @@ func (p *program) measure(ctx context.Context, longest portion) {
 }
 
 // runPair runs the program on one record and on more, if possible at once, so that both starts meet the same load.
-// The longer run is stopped if it outlasts the other by more than patience.
-func (p *program) runPair(ctx context.Context, from portion, records int, patience time.Duration) (one, more run) {
+// The longer run is stopped if it outlasts the other by more than allowance.
+func (p *program) runPair(ctx context.Context, from portion, records int, allowance time.Duration) (one, more run) {
 	if records <= 1 {
 		one = p.pilot(ctx, from, 1)
 		return one, one
@@ -92,19 +92,19 @@ func (p *program) runPair(ctx context.Context, from portion, records int, patien
 	defer cancel()
 	if p.trial.plan.Budget.Tasks == 1 {
 		one = p.pilot(ctx, from, 1)
-		defer time.AfterFunc(patience+one.took*5/4, cancel).Stop()
+		defer time.AfterFunc(allowance+one.took*5/4, cancel).Stop()
 		return one, p.pilot(limited, from, records)
 	}
 	done := make(chan run)
 	go func() { done <- p.pilot(limited, from, records) }()
 	one = p.pilot(ctx, from, 1)
-	defer time.AfterFunc(patience+one.took/4, cancel).Stop()
+	defer time.AfterFunc(allowance+one.took/4, cancel).Stop()
 	return one, <-done
 }
 
 // pilot runs one process on so many records. Its time is zero if ctx stopped it.
 func (p *program) pilot(ctx context.Context, from portion, records int) run {
-	runs := []run{{task: from.task, in: p.thin(from, records)}}
+	runs := []run{{task: from.task, in: p.subsample(from, records)}}
 	if p.execute(ctx, runs, false); ctx.Err() != nil {
 		runs[0].took = 0
 	}
@@ -171,19 +171,20 @@ func (p *program) fit(filled []portion) []run {
 	return p.share(evenly(filled, count))
 }
 
+// share makes a run of each portion, and divides the records that the program can take among them.
 func (p *program) share(portions []portion) []run {
 	runs := make([]run, len(portions))
 	for i, records := range shares(portions, portion.size, p.pace.records) {
-		runs[i] = run{task: portions[i].task, in: p.thin(portions[i], records)}
+		runs[i] = run{task: portions[i].task, in: p.subsample(portions[i], records)}
 	}
 	if p.role == task.Mapper && p.pace.records <= 2*leastRecords && p.step.Job.Input.Records != format.WholeFile {
-		vary(runs, portions)
+		replaceRepeats(runs, portions)
 	}
 	return runs
 }
 
-// vary replaces the records that a tiny sample repeats with later ones. A run's first record stays, since it may be a header.
-func vary(runs []run, portions []portion) {
+// replaceRepeats replaces the records that a tiny sample repeats with later ones. A run's first record stays, since it may be a header.
+func replaceRepeats(runs []run, portions []portion) {
 	seen := map[identity]bool{}
 	for i := range runs {
 		r := &runs[i]
@@ -197,8 +198,8 @@ func vary(runs []run, portions []portion) {
 	}
 }
 
-// thin takes so many records from across a portion. The start of its first excerpt, which may be a header, is always among them.
-func (p *program) thin(from portion, records int) (some []item) {
+// subsample takes so many records from across a portion. The start of its first excerpt, which may be a header, is always among them.
+func (p *program) subsample(from portion, records int) (some []item) {
 	// A mapper gets a few neighbours from each place, and a reducer whole groups, provided that those are enough.
 	count := max(records/3, 1)
 	if p.role == task.Reducer {

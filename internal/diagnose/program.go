@@ -35,8 +35,8 @@ type program struct {
 	pace   pace
 	usual  []run // on the sample, in Hadoop's task shapes
 
-	repeated sync.Once
-	steady   status.Verdict // whether repeating the usual runs gives the same
+	repeated      sync.Once
+	repeatVerdict status.Verdict // see determinism
 }
 
 // A run is one process of a program.
@@ -153,9 +153,10 @@ func (p *program) runOne(ctx context.Context, r *run, showStderr bool) {
 	})
 	r.took, r.left, r.unread = time.Since(started), result.Left, result.Counters[status.UnreadBytes] > 0
 	if r.ended = time.Now(); !r.cutOff {
-		r.err = blame(err, spec, *r)
+		r.err = withAttempt(err, spec, *r)
 	}
-	printsHeader := map[task.Role]job.HeaderSource{task.Mapper: job.MapperHeader, task.Reducer: job.ReducerHeader}[p.role] == p.step.Job.OutHeader
+	source := p.step.Job.OutHeader
+	printsHeader := p.role == task.Mapper && source == job.MapperHeader || p.role == task.Reducer && source == job.ReducerHeader
 	if p.role == task.Reducer && len(r.in) == 0 {
 		r.out = nil // as on Hadoop
 	} else if printsHeader && len(r.out) > 0 {
@@ -163,13 +164,15 @@ func (p *program) runOne(ctx context.Context, r *run, showStderr bool) {
 	}
 }
 
-func blame(err error, spec task.Spec, r run) error {
+// withAttempt turns a task.Failure into a failure, and leaves other errors as they are.
+func withAttempt(err error, spec task.Spec, r run) error {
 	if f, ok := errors.AsType[*task.Failure](err); ok {
 		return &failure{f, spec, r}
 	}
 	return err
 }
 
+// writeInput writes what a mapper reads: its file's header, and then the items' bytes.
 func (p *program) writeInput(ctx context.Context, w io.Writer, split format.Split, in []item) error {
 	j := p.step.Job
 	if len(in) == 0 {

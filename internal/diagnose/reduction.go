@@ -44,7 +44,7 @@ func (r *reduction) sorted(ctx context.Context, maps []run, showStderr bool) (it
 			if tap := spec.Step.Tap; err == nil && (tap.Role == task.Partitioner || tap.Role == task.Combiner) {
 				return errFed
 			}
-			return blame(err, spec, run{})
+			return withAttempt(err, spec, run{})
 		})
 	}
 	if err := group.Wait(); err != nil {
@@ -88,7 +88,7 @@ func (r *reduction) compare(ctx context.Context, a, b []run, when string) (v sta
 	shown := difference(runs[0].out, runs[1].out, true)
 	if shown == nil {
 		return same, len(runs[0].out)
-	} else if doubt := r.steadiness(ctx); doubt.Answer != status.Same {
+	} else if doubt := r.determinism(ctx); doubt.Answer != status.Same {
 		return doubt, 0
 	}
 	return status.Verdict{Answer: status.Different, Reason: when, Lines: r.lines(shown)}, 0
@@ -119,7 +119,7 @@ func (r *reduction) valueOrder(ctx context.Context) status.Verdict {
 		return cannotTell("the reducer printed nothing for the sample")
 	} else if shown == nil {
 		return same
-	} else if doubt := r.steadiness(ctx); doubt.Answer != status.Same {
+	} else if doubt := r.determinism(ctx); doubt.Answer != status.Same {
 		return doubt
 	}
 	return status.Verdict{Answer: status.Different, Reason: when, Lines: r.lines(shown)}

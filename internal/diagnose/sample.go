@@ -29,8 +29,8 @@ const (
 	sampleRecords, sampleBytes = 50_000, 4 << 20
 	// A place is read on, for the estimate alone, for countedBytes or countingTime. That outweighs what decoders read ahead.
 	countedBytes, countingTime = 4 << 20, 250 * time.Millisecond
-	// readPatience is how long a stream, or a place in the middle of a file, is waited for.
-	readPatience = 3 * time.Second
+	// readTimeout is how long a stream, or a place in the middle of a file, is waited for.
+	readTimeout = 3 * time.Second
 	// parallelReads hides a remote store's delay, and keeps few decoders in memory.
 	parallelReads = 8
 )
@@ -75,9 +75,10 @@ type excerpt struct {
 	schema writable.Schema
 	// counted records took up stored bytes of the file.
 	counted, stored int64
-	endless         bool
+	endless         bool // of a stream whose end was not seen
 }
 
+// A sampler reads a sample of one branch's input.
 type sampler struct {
 	plan  *plan.Plan
 	job   *job.Step
@@ -174,7 +175,7 @@ func (s sampler) readFile(ctx context.Context, file store.Info, chosen int) (exc
 	excerpts = make([]excerpt, len(places))
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(max(1, parallelReads/chosen))
-	later, giveUp := context.WithTimeout(ctx, readPatience)
+	later, giveUp := context.WithTimeout(ctx, readTimeout)
 	defer giveUp()
 	for i, place := range places {
 		group.Go(func() (err error) {
@@ -285,7 +286,7 @@ func (s sampler) readStream(ctx context.Context, file store.Info, chosen int) ([
 	return []excerpt{e}, kind, err
 }
 
-// readHead returns as much of a stream as the sample can hold, or what arrives within readPatience of the first bytes.
+// readHead returns as much of a stream as the sample can hold, or what arrives within readTimeout of the first bytes.
 func (s sampler) readHead(ctx context.Context, file store.Info) (head []byte, ended bool, err error) {
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
@@ -293,7 +294,7 @@ func (s sampler) readHead(ctx context.Context, file store.Info) (head []byte, en
 	defer r.Close()
 	var buffer bytes.Buffer
 	if _, err = io.CopyN(&buffer, r, 1); err == nil {
-		defer time.AfterFunc(readPatience, func() { stop(errEnough) }).Stop()
+		defer time.AfterFunc(readTimeout, func() { stop(errEnough) }).Stop()
 		_, err = io.CopyN(&buffer, r, sampleBytes)
 	}
 	if ended = errors.Is(err, io.EOF); ended || errors.Is(err, errEnough) {

@@ -81,6 +81,7 @@ func (t *trial) runStep(ctx context.Context, step plan.Step) error {
 	return err
 }
 
+// separable reports whether -spread reduce may cut between two neighbours.
 func separable(step *task.Step) func(a, b item) bool {
 	inseparable := step.Inseparable()
 	return func(a, b item) bool { return !inseparable(a.Record, b.Record) }
@@ -148,6 +149,7 @@ func leftBy(runs []run) (left []stage.Left) {
 	return left
 }
 
+// runUsual makes p.usual, unless -feed names the program.
 func (p *program) runUsual(ctx context.Context, portions []portion) error {
 	if p.trial.tap.isOf(p) {
 		return p.feedTo(ctx, portions)

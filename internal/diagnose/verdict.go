@@ -56,14 +56,14 @@ func (c *cutTest) verdict(ctx context.Context) status.Verdict {
 		return c.tooFew(len(units))
 	}
 	joined, cut := c.processes(all), c.cut(units)
-	order, padded := c.disturb(cut)
-	var rearranged []item
+	order, padded := c.rearrange(cut)
+	var reordered []item
 	for _, r := range order {
-		rearranged = append(rearranged, r.in...)
+		reordered = append(reordered, r.in...)
 	}
-	disturbed := c.processes(rearranged)
+	rearranged := c.processes(reordered)
 	// The longest runs come first, so that all end together.
-	passes := [][]run{joined, disturbed, cut, padded}
+	passes := [][]run{joined, rearranged, cut, padded}
 	if len(c.usual) == 1 && len(joined) == 1 {
 		joined, passes = c.usual, passes[1:]
 	}
@@ -85,10 +85,10 @@ func (c *cutTest) verdict(ctx context.Context) status.Verdict {
 		for _, r := range order {
 			pieces = append(pieces, *r)
 		}
-		v = c.probe(ctx, slices.Concat(c.usual, cut), pieces, disturbed)
+		v = c.probe(ctx, slices.Concat(c.usual, cut), pieces, rearranged)
 	}
 	if v.Answer != status.Same && len(v.Lines) > 0 {
-		v = c.unlessUnsteady(ctx, v)
+		v = c.unlessNondeterministic(ctx, v)
 	}
 	return worst(c.sideEffects(slices.Concat(c.usual, joined, cut)), v, evidence)
 }
@@ -122,9 +122,9 @@ func (c *cutTest) cut(units [][]item) []run {
 	return c.processes(pieces...)
 }
 
-// disturb puts the pieces in an order in which data that rose falls. A reducer's first group also gets each
+// rearrange puts the pieces in an order in which data that rose falls. A reducer's first group also gets each
 // record three times, so that it stands out among equal groups; padded is that group's own run.
-func (c *cutTest) disturb(cut []run) (order []*run, padded []run) {
+func (c *cutTest) rearrange(cut []run) (order []*run, padded []run) {
 	for i := len(cut) - 2; i >= 0; i-- {
 		order = append(order, &cut[i])
 	}
@@ -167,15 +167,15 @@ func (c *cutTest) compare(ctx context.Context, smaller, larger []run, when strin
 		v = cannotTell("the mapper combines records, and the sample has too few keys to show whether it keeps them all")
 	case whole && results == 0:
 		v = cannotTell("the mapper combines records, and the sample has no result to compare")
-	case whole && c.printsUnasked(ctx):
+	case whole && c.printsWithoutInput(ctx):
 		v = cannotTell("the mapper prints a header, a footer or a total, and the reducer may not always hide that")
 		v.Lines = c.lines(shown)
 	}
 	return v
 }
 
-// printsUnasked reports whether the program has output without any input, which one that merely combines records has not.
-func (c *cutTest) printsUnasked(ctx context.Context) bool {
+// printsWithoutInput reports whether the program has output without any input, which one that merely combines records has not.
+func (c *cutTest) printsWithoutInput(ctx context.Context) bool {
 	if c.empty == nil {
 		c.empty = []run{{}}
 		c.execute(ctx, c.empty, false)
@@ -183,6 +183,7 @@ func (c *cutTest) printsUnasked(ctx context.Context) bool {
 	return len(c.empty[0].out) > 0
 }
 
+// failsVerdict is Different if a program failed, and otherwise CannotTell.
 func failsVerdict(err error, when string) status.Verdict {
 	f, ok := errors.AsType[*failure](err)
 	if !ok || f.Role == "" {
@@ -191,8 +192,9 @@ func failsVerdict(err error, when string) status.Verdict {
 	return status.Verdict{Answer: status.Different, Reason: fmt.Sprintf("the %s fails %s", f.Role, when), Lines: []string{f.Summary()}}
 }
 
-// probe looks for state that the sample's own order does not bring out.
-func (c *cutTest) probe(ctx context.Context, known, pieces, disturbed []run) status.Verdict {
+// probe looks for state that the sample's own order does not bring out. known are runs that have been
+// made on the sample; pieces and rearranged had the same input, in many processes and in as few as possible.
+func (c *cutTest) probe(ctx context.Context, known, pieces, rearranged []run) status.Verdict {
 	doubt := func(v status.Verdict, how string) status.Verdict {
 		if v.Answer == status.Different {
 			v.Answer, v.Reason = status.CannotTell, fmt.Sprintf("the sample's result is the same, but the %s keeps state, which shows %s", c.role, how)
@@ -200,9 +202,9 @@ func (c *cutTest) probe(ctx context.Context, known, pieces, disturbed []run) sta
 		return v
 	}
 	// A program may refuse input that is out of order or has repeats, and that says nothing of cuts.
-	if firstError(slices.Concat(pieces, disturbed)) == nil {
+	if firstError(slices.Concat(pieces, rearranged)) == nil {
 		const how = "when its input is rearranged"
-		if v := c.compare(ctx, pieces, disturbed, how, false); v.Answer != status.Same {
+		if v := c.compare(ctx, pieces, rearranged, how, false); v.Answer != status.Same {
 			return doubt(v, how)
 		}
 	}
@@ -254,16 +256,16 @@ func awaitNextSecond(ctx context.Context, after time.Time) {
 	}
 }
 
-// unlessUnsteady returns v, unless the program's output differs even when nothing else does.
-func (c *cutTest) unlessUnsteady(ctx context.Context, v status.Verdict) status.Verdict {
-	if doubt := c.steadiness(ctx); doubt.Answer != status.Same {
+// unlessNondeterministic returns v, unless the program's output differs even when nothing else does.
+func (c *cutTest) unlessNondeterministic(ctx context.Context, v status.Verdict) status.Verdict {
+	if doubt := c.determinism(ctx); doubt.Answer != status.Same {
 		return doubt
 	}
 	return v
 }
 
-// steadiness repeats the usual runs, once.
-func (p *program) steadiness(ctx context.Context) status.Verdict {
+// determinism is Same if the usual runs give the same when they are repeated, which is done only once.
+func (p *program) determinism(ctx context.Context) status.Verdict {
 	p.repeated.Do(func() {
 		again, ended := make([]run, len(p.usual)), time.Time{}
 		for i, r := range p.usual {
@@ -273,15 +275,15 @@ func (p *program) steadiness(ctx context.Context) status.Verdict {
 		}
 		awaitNextSecond(ctx, ended)
 		p.execute(ctx, again, false)
-		p.steady = same
+		p.repeatVerdict = same
 		if firstError(again) != nil {
-			p.steady = cannotTell("the %s failed when it was run again on the same input", p.role)
+			p.repeatVerdict = cannotTell("the %s failed when it was run again on the same input", p.role)
 		} else if shown := difference(outputOf(p.usual), outputOf(again), p.role == task.Reducer || p.step.Job.Reducers == 0); shown != nil {
-			p.steady = cannotTell("the %s's output differs from one run to the next", p.role)
-			p.steady.Lines = p.lines(shown)
+			p.repeatVerdict = cannotTell("the %s's output differs from one run to the next", p.role)
+			p.repeatVerdict.Lines = p.lines(shown)
 		}
 	})
-	return p.steady
+	return p.repeatVerdict
 }
 
 // sideEffects doubts a program that does more than turn all its input into output.

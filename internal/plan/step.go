@@ -33,6 +33,7 @@ type Step struct {
 type Subset interface {
 	// Check fails if the step turns out not to have them. It may call KeepStretch.
 	Check(*Tasks) error
+	// Includes reports whether a task is to run.
 	Includes(kind status.Kind, number int) bool
 }
 

@@ -22,30 +22,30 @@ import (
 const (
 	storedPrefix = ".gostream-work-"
 	ownerName    = "owner"
-	// ownerInterval leaves many tries within ownerTimeout.
-	ownerInterval = 5 * time.Minute
-	// ownerTimeout outlasts a laptop's nap. A job that does lose its folder fails, since its tasks miss their files.
-	ownerTimeout = time.Hour
+	// heartbeatInterval leaves many tries within heartbeatTimeout.
+	heartbeatInterval = 5 * time.Minute
+	// heartbeatTimeout outlasts a laptop's nap. A job that does lose its folder fails, since its tasks miss their files.
+	heartbeatTimeout = time.Hour
 )
 
 // claimStoredFolder makes dir this job's until the plan is closed, and returns the store's own time.
 func (p *Plan) claimStoredFolder(ctx context.Context, dir store.Path) (now time.Time, err error) {
 	owner := dir.Join(ownerName)
-	sign := func(ctx context.Context) error {
+	heartbeat := func(ctx context.Context) error {
 		return p.Stores.Put(ctx, owner, store.CreateOptions{Replace: true}, strings.NewReader(fmt.Sprintln(processSpace(), os.Getpid())))
 	}
-	if err := sign(ctx); err != nil {
+	if err := heartbeat(ctx); err != nil {
 		return now, err
 	}
-	signing, stop := context.WithCancel(context.Background())
+	beating, stop := context.WithCancel(context.Background())
 	stopped := make(chan struct{})
 	go func() {
 		defer close(stopped)
-		for ticks := time.Tick(ownerInterval); signing.Err() == nil; {
+		for ticks := time.Tick(heartbeatInterval); beating.Err() == nil; {
 			select {
 			case <-ticks:
-				_ = sign(signing) // the next may get through
-			case <-signing.Done():
+				_ = heartbeat(beating) // the next may get through
+			case <-beating.Done():
 			}
 		}
 	}()
@@ -61,7 +61,7 @@ func (p *Plan) claimStoredFolder(ctx context.Context, dir store.Path) (now time.
 	return info.ModTime, err
 }
 
-// sweepStoredFolders removes what killed jobs left in parent. What it cannot is no reason to refuse this one.
+// sweepStoredFolders removes what killed jobs left beside own. What it cannot is no reason to refuse this one.
 func (p *Plan) sweepStoredFolders(ctx context.Context, own store.Path, now time.Time) {
 	entries, _ := p.Stores.List(ctx, own.Dir())
 	for _, entry := range entries {
@@ -71,12 +71,13 @@ func (p *Plan) sweepStoredFolders(ctx context.Context, own store.Path, now time.
 	}
 }
 
+// isAbandoned reports whether a folder's job has ended, given the store's own time. In doubt it has not.
 func (p *Plan) isAbandoned(ctx context.Context, dir store.Info, now time.Time) bool {
 	owner, err := p.Stores.Stat(ctx, dir.Path.Join(ownerName))
 	if errors.Is(err, fs.ErrNotExist) {
 		// In a bucket the owner's file is the first, and a folder has no time. On HDFS the folder comes first.
-		return now.Sub(dir.ModTime) > ownerTimeout
-	} else if err != nil || now.Sub(owner.ModTime) > ownerTimeout {
+		return now.Sub(dir.ModTime) > heartbeatTimeout
+	} else if err != nil || now.Sub(owner.ModTime) > heartbeatTimeout {
 		return err == nil
 	}
 	r, err := p.Stores.Open(ctx, owner, 0)

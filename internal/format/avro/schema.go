@@ -87,6 +87,7 @@ func withoutHints(schema []byte) ([]byte, error) {
 	return json.Marshal(tree)
 }
 
+// A compiler turns a parsed schema into nodes. A named type has one node, so a recursive one makes a cycle.
 type compiler struct {
 	style Style
 	named map[string]*node // by full name

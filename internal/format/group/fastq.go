@@ -16,6 +16,7 @@ type reads struct {
 	missingQualities int
 }
 
+// A readPart is what the next line of a FASTQ is expected to be.
 type readPart int
 
 const (

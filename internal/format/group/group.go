@@ -104,10 +104,12 @@ func (r Rule) ReadHeader(s *scan.Scanner) (lines [][]byte, err error) {
 
 func startsWith(line []byte, mark byte) bool { return len(line) > 0 && line[0] == mark }
 
+// sequences tracks a FASTA.
 type sequences struct{}
 
 func (sequences) Starts(line []byte) bool { return startsWith(line, '>') }
 
+// A counter tracks records of a fixed number of lines.
 type counter struct {
 	size, seen int64
 	header     bool // the next line is not one of a group
@@ -122,6 +124,7 @@ func (c *counter) Starts([]byte) bool {
 	return (c.seen-1)%c.size == 0
 }
 
+// A headerBlock tracks a VCF or SAM, whose leading lines with the mark are one record.
 type headerBlock struct {
 	mark           byte
 	started, ended bool

@@ -17,8 +17,8 @@ type hybrid struct {
 	repeated int32
 	isPacked bool
 	packed   []byte
-	bit      int // of the next value in packed
-	reversed bool
+	bit      int  // of the next value in packed
+	reversed bool // see highBitFirst
 }
 
 // highBitFirst reads the BIT_PACKED levels of early writers: one run, packed from the other end of each byte.

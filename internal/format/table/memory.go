@@ -84,9 +84,11 @@ func (a *Account) Take(bytes int64) error {
 	}
 }
 
-// unannounced is what fits in a task's own share. Announcing stops all goroutines for a moment.
+// unannounced is how much an account may grow before it is announced again. That much fits in a
+// task's own share, and moving the garbage collector's limit stops all goroutines for a moment.
 const unannounced = 512 << 10
 
+// announce has sorts and the garbage collector make room for so many bytes in all.
 func (a *Account) announce(bytes int64) {
 	if bytes != a.announced {
 		codec.AddWindowMemory(bytes - a.announced)

@@ -6,10 +6,8 @@ import (
 	"github.com/dustin/go-humanize"
 )
 
-const (
-	// About how many characters fit side by side across a chart of columns.
-	valueRoom, labelRoom = 120, 60
-)
+// About how many characters fit side by side across a chart of columns.
+const valueRoom, labelRoom = 120, 60
 
 // A chart draws numbers from a common zero, as rows or, if Upright, as columns. Lengths are in percent.
 type chart struct {
@@ -21,6 +19,7 @@ type chart struct {
 	Low, High       string  // the ends of the scale
 }
 
+// A bar is one number of a chart. The fields after the gap are set by rowChart and columnChart.
 type bar struct {
 	Label, Text string
 	value       float64

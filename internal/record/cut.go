@@ -91,9 +91,13 @@ const shortLine = 40
 // It returns how many it cut, where the next starts, and whether all had the separator.
 func cutShort(lines []byte, separator byte, gap uint32, spans []Span) (n, next int, allCut bool) {
 	line, key, uncut := uint32(0), uint32(math.MaxUint32), uint32(0)
+	keysOnly := bytes.IndexByte(lines, separator) < 0
 	for at := 0; at+64 <= len(lines) && n+64 <= len(spans) && at < shortLine*(n+8); at += 64 {
 		block := (*[64]byte)(lines[at:])
-		separators := matches(block, separator)
+		var separators uint64
+		if !keysOnly {
+			separators = matches(block, separator)
+		}
 		for ends := matches(block, '\n'); ends != 0; ends &= ends - 1 {
 			end := uint32(at + bits.TrailingZeros64(ends))
 			key = min(key, uint32(at+bits.TrailingZeros64(separators)), end)

@@ -62,8 +62,8 @@ func readLines(r io.Reader, limit int, normalize func(text []byte, afterCR bool)
 			fresh = fresh[:normalize(fresh, afterCR)]
 			afterCR = endsInCR
 			end := held + len(fresh)
-			if bytes.IndexByte(fresh, '\n') >= 0 {
-				whole := held + bytes.LastIndexByte(fresh, '\n') + 1
+			if last := LastIndexByte(fresh, '\n'); last >= 0 {
+				whole := held + last + 1
 				if err := emit(buf[:whole]); err != nil {
 					return err
 				}
@@ -81,6 +81,17 @@ func readLines(r io.Reader, limit int, normalize func(text []byte, afterCR bool)
 			return nil
 		}
 	}
+}
+
+// LastIndexByte is bytes.LastIndexByte for a byte that may lie far from the end. Only the forward search uses vector instructions.
+func LastIndexByte(b []byte, c byte) int {
+	const step = 512
+	for end := len(b); end > 0; end -= step {
+		if start := max(end-step, 0); bytes.IndexByte(b[start:end], c) >= 0 {
+			return bytes.LastIndexByte(b[:end], c)
+		}
+	}
+	return -1
 }
 
 // Slack is the spare capacity after a batch's Data that spares consumers a copy.

@@ -108,3 +108,17 @@ func TestCounts(t *testing.T) {
 		t.Errorf("%d records, with counts %v", b.Records(), b.Counts)
 	}
 }
+
+func TestLastIndexByte(t *testing.T) {
+	for size := range 1100 {
+		for _, at := range []int{-1, 0, size / 2, size - 513, size - 512, size - 1} {
+			b, want := make([]byte, size), -1
+			if at >= 0 && at < size {
+				b[at/2], b[at], want = '\n', '\n', at
+			}
+			if got := LastIndexByte(b, '\n'); got != want {
+				t.Fatalf("in %d bytes got %d, want %d", size, got, want)
+			}
+		}
+	}
+}

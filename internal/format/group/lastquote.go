@@ -1,9 +1,10 @@
 package group
 
 import (
-	"bytes"
 	"io"
 	"sync"
+
+	"gostream/internal/record"
 )
 
 // quoteBlockBytes is the most that one request reads in the search for a distant quote.
@@ -33,9 +34,8 @@ func (f File) quoteBlockAt(offset int64) *quoteBlock {
 
 // Write searches the bytes that follow searchedTo.
 func (b *quoteBlock) Write(data []byte) (int, error) {
-	// Only the forward search uses vector instructions.
-	if bytes.IndexByte(data, '"') >= 0 {
-		b.lastQuote = b.searchedTo + int64(bytes.LastIndexByte(data, '"'))
+	if last := record.LastIndexByte(data, '"'); last >= 0 {
+		b.lastQuote = b.searchedTo + int64(last)
 	}
 	b.searchedTo += int64(len(data))
 	return len(data), nil

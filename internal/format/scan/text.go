@@ -146,7 +146,7 @@ func (s *Scanner) WriteLines(write func(block []byte, lines int) error) error {
 			return s.TooLong(openAt)
 		}
 		if lines > 0 {
-			open = len(block) - 1 - bytes.LastIndexByte(block, '\n')
+			open = len(block) - 1 - record.LastIndexByte(block, '\n')
 			openAt = end - int64(open)
 		}
 		if s.WholeLines && open > 0 {
@@ -199,8 +199,8 @@ func (s *Scanner) blocks(emit func(block []byte) error) error {
 }
 
 func afterLastLineEnd(block []byte) int {
-	end := bytes.LastIndexByte(block, '\n') + 1
-	return end + bytes.LastIndexByte(block[end:], '\r') + 1
+	end := record.LastIndexByte(block, '\n') + 1
+	return end + record.LastIndexByte(block[end:], '\r') + 1
 }
 
 func countLineEnds(block []byte) int {

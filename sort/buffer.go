@@ -1,6 +1,10 @@
 package sort
 
-import "bytes"
+import (
+	"bytes"
+
+	"gostream/internal/pages"
+)
 
 // A buffer collects frames at the front of its memory and their index at the
 // back. "Full" keeps room between them for the spare index that sorting needs.
@@ -42,10 +46,11 @@ func (b *buffer) drain(w *runWriter) error {
 	data, index := r.data, r.index
 	var previous []byte
 	var f, repeat frame
-	for i, warmed := 0, 0; i < len(index); {
-		if i >= warmed {
-			warmed = min(i+warmEntries, len(index))
-			r.warm(index[i:warmed], 0)
+	for i, fetched := 0, 0; i < len(index); {
+		if i+prefetchEntries >= fetched {
+			from := max(fetched, i)
+			fetched = min(from+prefetchEntries, len(index))
+			r.prefetchWhole(index[from:fetched])
 		}
 		e := index[i]
 		key := data[e.at : e.at+e.size]
@@ -71,7 +76,7 @@ func (b *buffer) drain(w *runWriter) error {
 // resize replaces the memory of an empty buffer.
 func (b *buffer) resize(n int) (err error) {
 	if n != len(b.memory) {
-		release(b.memory)
+		pages.Release(b.memory)
 		b.memory, err = reserve(n)
 		b.entries = view[entry](b.memory, len(b.memory)/entryBytes)
 	}

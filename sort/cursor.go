@@ -12,38 +12,45 @@ import (
 // A cursor reads the frames of a segment. Its key is valid until the next step.
 type cursor struct {
 	frame
-	key    []byte // with at least slack bytes of capacity behind it
-	window []byte // warm, and not yet stepped over
-	cold   int    // bytes behind the window that are in memory too
-	ahead  int    // how many of those to warm next
-	warmth byte
-	block  []byte  // for a run in a file
-	rest   segment // not yet in memory
+	key        []byte  // with at least slack bytes of capacity behind it
+	window     []byte  // in memory, and not yet stepped over
+	prefetchAt int     // the window's length at which more of it is prefetched
+	block      []byte  // for a run in a file
+	rest       segment // not yet in memory
 }
 
-const maxAhead = 4 << 10
+// A merge reads too many runs in turn for the processor to see that each is read in order. So each time
+// that a cursor has passed prefetchBytes, it asks for the cache lines at prefetchOffsets.
+const prefetchBytes = 384
+
+var prefetchOffsets = []uint32{512, 576, 640, 704, 768, 832, 896, 960}
 
 // open points c before the first frame. block may be of any size, as it grows to hold a frame.
 func (c *cursor) open(s segment, block []byte) {
 	*c = cursor{block: block, rest: s}
 	if s.memory != nil {
-		c.window, c.cold, c.rest.from = s.memory[s.from:s.from], int(s.to-s.from), s.to
+		c.window, c.rest.from = s.memory[s.from:s.to], s.to
+		c.prefetchAt = len(c.window) - 1
 	}
 }
 
 // offset is where the next frame lies in the run.
-func (c *cursor) offset() int64 { return c.rest.from - int64(len(c.window)+c.cold) }
+func (c *cursor) offset() int64 { return c.rest.from - int64(len(c.window)) }
 
 // step moves to the next frame, or returns io.EOF.
 func (c *cursor) step() error {
+	if len(c.window) <= c.prefetchAt {
+		prefetch(c.window, prefetchOffsets)
+		c.prefetchAt = len(c.window) - prefetchBytes
+	}
 	if len(c.window) < headerBytes {
-		if err := c.fill(headerBytes); err != nil {
+		if err := c.read(headerBytes); err != nil {
 			return err
 		}
 	}
 	length := frameLength(little.Uint64(c.window))
 	if len(c.window) < length {
-		if err := c.fill(length); err != nil {
+		if err := c.read(length); err != nil {
 			return err
 		}
 	}
@@ -55,25 +62,9 @@ func (c *cursor) step() error {
 	return nil
 }
 
-// fill widens the window to n bytes or more. A merge reads too many runs in
-// turn for the processor to see that each is read in order, so it warms them itself.
-func (c *cursor) fill(n int) error {
-	if len(c.window)+c.cold < n {
-		if err := c.read(n); err != nil {
-			return err
-		}
-	}
-	held := len(c.window)
-	more := min(max(n-held, c.ahead), c.cold)
-	c.window, c.cold = c.window[:held+more], c.cold-more
-	c.warmth += warm(c.window[held:])
-	c.ahead = min(2*c.ahead+2*cacheLine, maxAhead)
-	return nil
-}
-
-// read takes from the file until the block holds n bytes or more.
+// read takes from the file until the window holds n bytes or more.
 func (c *cursor) read(n int) error {
-	held, unread := len(c.window)+c.cold, c.rest.to-c.rest.from
+	held, unread := len(c.window), c.rest.to-c.rest.from
 	switch {
 	case held == 0 && unread == 0:
 		return io.EOF
@@ -82,12 +73,13 @@ func (c *cursor) read(n int) error {
 	case len(c.block) < n+slack:
 		c.block = make([]byte, n+slack)
 	}
-	copy(c.block, c.window[:held])
+	copy(c.block, c.window)
 	fresh := c.block[held : held+int(min(int64(len(c.block)-slack-held), unread))]
 	if n, err := c.rest.file.ReadAt(fresh, c.rest.from); n < len(fresh) {
 		return fmt.Errorf("read sorted records: %w", noEOF(err))
 	}
-	c.window, c.cold = c.block[:held], len(fresh)
+	c.window = c.block[:held+len(fresh)]
+	c.prefetchAt = len(c.window)
 	c.rest.from += int64(len(fresh))
 	return nil
 }

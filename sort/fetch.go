@@ -10,6 +10,8 @@ import (
 	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
+
+	"gostream/internal/pages"
 )
 
 // An Extent is a stretch of whole blocks in a saved run, as Index.Locate gives it.
@@ -105,7 +107,7 @@ type fetched struct {
 // Close frees what Fetch.Merge copied. A Sorter's merge holds nothing of its own, nor does nil.
 func (m *Merge) Close() {
 	if m != nil && m.fetched != nil {
-		release(m.fetched.memory)
+		pages.Release(m.fetched.memory)
 		m.fetched.spill.close()
 		m.fetched = nil
 	}

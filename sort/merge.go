@@ -3,6 +3,8 @@ package sort
 import (
 	"context"
 	"slices"
+
+	"gostream/internal/pages"
 )
 
 // A Merge is a set of sorted segments, ready to be read as one stream.
@@ -94,10 +96,10 @@ func (m *Merge) open(segments []segment) (t *tree, done func(), err error) {
 		free = free[n:]
 	}
 	if err := t.start(); err != nil {
-		release(blocks)
+		pages.Release(blocks)
 		return nil, nil, err
 	}
-	return t, func() { release(blocks) }, nil
+	return t, func() { pages.Release(blocks) }, nil
 }
 
 // copyFrames merges segments into w. If before is not nil it sees each frame first.

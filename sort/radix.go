@@ -17,13 +17,14 @@ type entry struct {
 }
 
 const (
-	entryBytes   = 16
-	prefixBytes  = 7
-	continues    = 8  // see entry.prefix
-	maxDigitBits = 11 // a digit's table of counts then fits the first-level cache
-	smallBucket  = 24 // up to here, insertion is faster than another digit
-	maxStalls    = 4  // see bucket.stalls; past it, keys are compared instead
-	warmEntries  = 64 // about as many loads as the processor keeps under way
+	entryBytes      = 16
+	prefixBytes     = 7
+	continues       = 8    // see entry.prefix
+	maxDigitBits    = 11   // a digit's table of counts then fits the first-level cache
+	smallBucket     = 24   // up to here, insertion is faster than another digit
+	maxStalls       = 4    // see bucket.stalls; past it, keys are compared instead
+	maxPrefetched   = 2048 // keys, whose lines then stay in the second-level cache
+	prefetchEntries = 16   // their lines are about as many as the processor keeps under way
 )
 
 func prefixAt(data []byte, at, left uint32) uint64 {
@@ -53,7 +54,7 @@ type radix struct {
 	data         []byte
 	index, spare []entry
 	pending      []bucket
-	warmth       byte
+	offsets      []uint32 // to prefetch
 }
 
 // isInOrder reports whether the index is sorted, or was the reverse of that and now is.
@@ -87,6 +88,9 @@ func (r *radix) sort() {
 		switch {
 		case differing == 0:
 			if len(entries) > 1 && byte(entries[0].prefix) == continues {
+				if len(entries) > smallBucket {
+					r.prefetchNext(entries, b.depth)
+				}
 				r.deepen(b)
 			}
 		case len(entries) <= smallBucket:
@@ -111,7 +115,6 @@ func (r *radix) deepen(b bucket) {
 		return
 	}
 	shared := data[entries[0].at+b.depth : entries[0].at+entries[0].size]
-	r.warm(entries[:min(len(entries), warmEntries)], b.depth)
 	// Keys that differ at once are seldom neighbours in input that is already sorted.
 	for i := len(entries) - 1; i > 0 && len(shared) > 0; i-- {
 		e := entries[i]
@@ -176,16 +179,28 @@ func (r *radix) finish(b bucket) {
 			i++
 		}
 		if i-first > 1 && byte(entries[first].prefix) == continues {
-			r.deepen(b.part(b.from+uint32(first), b.from+uint32(i)))
+			r.prefetchNext(entries[first:i], b.depth)
+			r.pending = append(r.pending, b.part(b.from+uint32(first), b.from+uint32(i)))
 		}
 	}
 }
 
-// warm loads the cache lines at both ends and in the middle of these keys, from depth on (see warm).
-func (r *radix) warm(entries []entry, depth uint32) {
-	data, sum := r.data, r.warmth
-	for _, e := range entries {
-		sum += data[e.at+depth-headerBytes] + data[e.at+(depth+e.size)/2] + data[e.at+e.size]
+// prefetchNext asks for the bytes of these keys that deepening a bucket of this depth reads first.
+func (r *radix) prefetchNext(entries []entry, depth uint32) {
+	offsets := r.offsets[:0]
+	for _, e := range entries[:min(len(entries), maxPrefetched)] {
+		offsets = append(offsets, e.at+depth+prefixBytes, e.at+depth+4*prefixBytes)
 	}
-	r.warmth = sum
+	prefetch(r.data, offsets)
+	r.offsets = offsets
+}
+
+// prefetchWhole asks for both ends and the middle of these frames.
+func (r *radix) prefetchWhole(entries []entry) {
+	offsets := r.offsets[:0]
+	for _, e := range entries {
+		offsets = append(offsets, e.at-headerBytes, e.at+e.size/2, e.at+e.size)
+	}
+	prefetch(r.data, offsets)
+	r.offsets = offsets
 }

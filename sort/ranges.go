@@ -9,8 +9,8 @@ import (
 )
 
 const (
-	// rangeBytes is the stretch of the key space that one goroutine merges at a time.
-	rangeBytes = 4 << 20
+	// rangeBytes is the stretch of the key space that one goroutine merges at a time. Its chunks then stay in the cache.
+	rangeBytes = 1 << 20
 	// minPiece keeps the search for a range's end small beside the merging of it.
 	minPiece = 16 << 10
 
@@ -27,18 +27,20 @@ type plan struct {
 
 // plan has one range, unless all runs are in memory and there are cores and memory to spare.
 func (m *Merge) plan() plan {
-	chunkSize, inMemory := chunkBytes, true
+	chunkSize, inMemory, marks := chunkBytes, true, 1
 	for _, s := range m.segments {
-		chunkSize, inMemory = max(chunkSize, s.longest), inMemory && s.memory != nil
+		chunkSize, inMemory, marks = max(chunkSize, s.longest), inMemory && s.memory != nil, marks+len(s.marksWithin())
 	}
 	room := m.memory / 4 / chunkSize
-	size := max(rangeBytes, minPiece*len(m.segments))
-	depth := 2 * size / record.BatchBytes
+	// A record that is longer than a batch has a mark, and a chunk, to itself.
+	usualChunk := max(record.BatchBytes, int(m.Bytes())/marks)
+	size := max(rangeBytes, minPiece*len(m.segments), usualChunk)
+	depth := 2 * size / usualChunk
 	ahead := min(runtime.GOMAXPROCS(0)/m.readers, room/depth)
 	if !inMemory || ahead < 2 {
 		return plan{[][]byte{nil}, 1, min(room, fewChunks)}
 	}
-	samples := m.sample(size / samplesPerRange / markBytes)
+	samples := m.sample(int64(size / samplesPerRange))
 	var cuts [][]byte
 	for i := samplesPerRange; i < len(samples); i += samplesPerRange {
 		cuts = append(cuts, bytes.Clone(samples[i][:min(len(samples[i]), maxCutBytes)]))
@@ -46,18 +48,19 @@ func (m *Merge) plan() plan {
 	return plan{append(cuts, nil), ahead, depth}
 }
 
-// sample returns, in order, the keys at every stride-th mark. Each run starts at another place.
-func (m *Merge) sample(stride int) (keys [][]byte) {
+// sample returns, in order, keys that lie about stride bytes apart in their runs. Each run starts at another place.
+func (m *Merge) sample(stride int64) (keys [][]byte) {
 	var c cursor
-	next := 0
+	var start int64
 	for _, s := range m.segments {
-		marks := s.marksWithin()
-		for ; next < len(marks); next += stride {
-			if c.peek(s, marks[next].offset) == nil {
+		next := s.from + start
+		for _, mark := range s.marksWithin() {
+			// A record that is longer than stride stands for several.
+			for ; next <= mark.offset && c.peek(s, mark.offset) == nil; next += stride {
 				keys = append(keys, c.key)
 			}
 		}
-		next = (next - len(marks) + stride*3/8 + 1) % stride
+		start = (max(next-s.to, 0) + stride*3/8 + 1) % stride
 	}
 	slices.SortFunc(keys, bytes.Compare)
 	return keys

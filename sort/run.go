@@ -4,6 +4,8 @@ import (
 	"io"
 	"os"
 	"slices"
+
+	"gostream/internal/pages"
 )
 
 // A run is a sorted sequence of frames, in memory or in a file.
@@ -65,12 +67,16 @@ func (r *run) addMark(offset int64) {
 
 // discardBefore gives back the whole steps of s that lie before offset, and moves its start past them.
 func (s *segment) discardBefore(offset int64) {
-	from, to := (s.from+discardBytes-1)&^(discardBytes-1), offset&^(discardBytes-1)
+	step := int64(discardBytes)
+	if offset < int64(pages.WholeHuge(len(s.memory))) {
+		step = pages.Huge // a part of one is not freed
+	}
+	from, to := (s.from+step-1)&^(step-1), offset&^(step-1)
 	if from >= to {
 		return
 	}
 	if s.from = to; s.memory != nil {
-		discardMemory(s.memory[from:to])
+		pages.Discard(s.memory[from:to])
 	} else if spill, ok := s.file.(*os.File); ok {
 		discardFile(spill, from, to)
 	}
@@ -83,7 +89,7 @@ const (
 	// run on disk are further apart, since they must fit in memory when it does not.
 	markBytes     = 2 << 10
 	diskMarkBytes = 64 << 10
-	// discardBytes is a multiple of every page size.
+	// discardBytes is a multiple of the size of every small page.
 	discardBytes = 512 << 10
 	// writeBytes is the size of one write to a file.
 	writeBytes = 256 << 10

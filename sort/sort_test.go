@@ -11,6 +11,7 @@ import (
 	"maps"
 	"math/rand"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -239,6 +240,47 @@ func TestLarge(t *testing.T) {
 		}
 		if stats := s.Stats(); stats.Records != int64(len(want)) || (stats.Spilled > 0) != spills {
 			t.Errorf("with %d bytes: %+v", memory, stats)
+		}
+		s.Close()
+	}
+}
+
+// The records differ only in their length, their last step or where their key ends, and fill tallies of every size.
+func TestTallyKeepsLikeRecordsApart(t *testing.T) {
+	r := rand.New(rand.NewSource(1))
+	often := rand.NewZipf(r, 1.1, 2, 100_000)
+	pairs := make([]pair, 300_000)
+	for i := range pairs {
+		n := int(often.Uint64())
+		line := strings.Repeat("\x00", []int{0, 1, 11, 15, 16, 30, 252}[n%7]) + strings.Repeat(strconv.Itoa(n/21), min(n/21, 1))
+		keyEnd := max(len(line)-n%3, 0)
+		pairs[i] = pair{line[:keyEnd], line[keyEnd:]}
+	}
+	want := model(Order{Partitions: 1}, pairs, 0)
+	for _, memory := range []int64{1 << 20, 8 << 20, 1 << 30} {
+		s := fill(t, Config{Order: Order{Partitions: 1}, Memory: memory, Dir: t.TempDir()}, [][]pair{pairs})
+		if !slices.Equal(read(t, s.Sorted(0), "\t"), want) {
+			t.Errorf("with %d bytes the result differs from the model", memory)
+		}
+		s.Close()
+	}
+}
+
+func TestLongRecordsAreMergedAFewAtATime(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(2))
+	for _, length := range []int{20_000, 2 << 20} {
+		pairs := generate("random", 1, 40<<20/length)
+		value := strings.Repeat("v", length)
+		for i := range pairs {
+			pairs[i].value = value
+		}
+		s := fill(t, Config{Order: Order{Partitions: 1}, Memory: 1 << 30, ReadOnce: true}, [][]pair{pairs})
+		m := s.Sorted(0)
+		if p := m.plan(); len(p.cuts) < 10 || p.depth*max(length, record.BatchBytes) > 5<<20 {
+			t.Errorf("values of %d bytes: %d ranges, each with up to %d chunks", length, len(p.cuts), p.depth)
+		}
+		if !slices.Equal(read(t, m, "\t"), model(s.Order, pairs, 0)) {
+			t.Errorf("values of %d bytes: the result differs from the model", length)
 		}
 		s.Close()
 	}

@@ -6,6 +6,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"gostream/internal/pages"
 	"gostream/internal/record"
 )
 
@@ -212,7 +213,7 @@ func (s *Sorter) Close() {
 		w.spill.close()
 	}
 	for _, r := range s.runs {
-		release(r.memory)
+		pages.Release(r.memory)
 	}
 	s.writers, s.idle, s.runs = nil, nil, nil
 }

@@ -2,6 +2,8 @@ package sort
 
 import (
 	"os"
+
+	"gostream/internal/pages"
 )
 
 // A spillFile holds any number of runs, one after another. It has no name, so
@@ -61,7 +63,7 @@ func (s *spillFile) evict(r *run) error {
 	for i := 0; i < len(r.marks); i += diskMarkBytes / markBytes {
 		marks = append(marks, mark{r.marks[i].offset + base, r.marks[i].weight})
 	}
-	release(r.memory)
+	pages.Release(r.memory)
 	r.memory, r.marks, r.file, r.end = nil, marks, s.file, s.size
 	return nil
 }

@@ -4,6 +4,7 @@ import (
 	"math/bits"
 	"slices"
 
+	"gostream/internal/pages"
 	"gostream/internal/record"
 )
 
@@ -14,18 +15,22 @@ import (
 // The arena holds, for each record, a word of count and shape and then its
 // bytes, zero-padded to whole steps. A slot holds the record's place in the
 // arena and some bits of its hash; zero is free.
+//
+// Rare records are out of the cache, and waiting for each in turn would take most of the time.
+// So a group of records passes three stages, of which each prefetches what the next will read: hash, guess and count.
 type tally struct {
-	memory   []byte
+	arenaMemory, slotMemory []byte
+
 	arena    []uint64
 	slots    []uint32 // a power of two of them, out of all that there is room for
-	used     int      // words of the arena; the first is never used
+	used     int      // words of the arena; the first holds no record
 	distinct int
 	seen     int
 	rest     int // records to let by
 	padded   []byte
 	long     record.Batch
-	hashes   [warmSpans]uint64
-	warmth   uint64
+	probes   [groupSpans]probe
+	offsets  [2 * groupSpans]uint32 // to prefetch
 }
 
 const (
@@ -34,8 +39,10 @@ const (
 	stepBytes  = 16  // are hashed and compared at a time
 	placeBits  = 22  // of a slot; the rest are bits of the hash
 	placeMask  = 1<<placeBits - 1
+	// No record has these shapes. The first stands for a record beyond maxTallied, and the second lies at place 0.
+	tooLong, noRecord = 1 << shapeBits, 1 << 8
 
-	warmSpans     = 256      // are hashed, and their slots loaded, before any is counted
+	groupSpans    = 256      // are hashed, and their slots and records prefetched, before any is counted
 	maxTallyBytes = 48 << 20 // the arena that placeBits can address, and its slots
 	firstSlots    = 1 << 10  // so that a small job touches one page
 	// Among this many records, fewer than 1% repeat only if over a million are distinct.
@@ -43,36 +50,25 @@ const (
 	maxSeen      = 1 << (63 - shapeBits) // so that no count overflows
 )
 
-// stepMasks keeps the first n bytes of a step.
-var stepMasks = [stepBytes + 1][2]uint64{
-	{}, {1<<8 - 1}, {1<<16 - 1}, {1<<24 - 1}, {1<<32 - 1}, {1<<40 - 1}, {1<<48 - 1}, {1<<56 - 1}, {1<<64 - 1},
-	{1<<64 - 1, 1<<8 - 1}, {1<<64 - 1, 1<<16 - 1}, {1<<64 - 1, 1<<24 - 1}, {1<<64 - 1, 1<<32 - 1},
-	{1<<64 - 1, 1<<40 - 1}, {1<<64 - 1, 1<<48 - 1}, {1<<64 - 1, 1<<56 - 1}, {1<<64 - 1, 1<<64 - 1},
-}
-
-// loadStep returns the 16 bytes at data[at:], zeroed from end on.
-func loadStep(data []byte, at, end uint32) (uint64, uint64) {
-	step, mask := data[at:at+stepBytes], &stepMasks[min(end-at, stepBytes)]
-	return little.Uint64(step) & mask[0], little.Uint64(step[8:]) & mask[1]
-}
-
-func hashStep(h, a, b uint64) uint64 {
-	high, low := bits.Mul64(a^0x9e3779b97f4a7c15, b^h^0xd6e8feb86659fd93)
-	return high ^ low
-}
-
-// steps is the number of steps in a record of n bytes; an empty one has one too.
-func steps(n uint32) int { return int(n/stepBytes) + 1 }
-
 func (t *tally) reserve(size int) (err error) {
-	if t.memory, err = reserve(size); err != nil {
+	slots := 1 << (bits.Len(uint(size/3/4)) - 1)
+	if t.slotMemory, err = reserve(4 * slots); err != nil {
 		return err
 	}
-	slots := 1 << (bits.Len(uint(size/3/4)) - 1)
-	t.slots = view[uint32](t.memory, slots)[:firstSlots]
-	t.arena = view[uint64](t.memory[4*slots:], min((size-4*slots)/8, placeMask))
-	t.used = 1
+	if t.arenaMemory, err = reserve(size - 4*slots); err != nil {
+		t.release()
+		return err
+	}
+	t.slots = view[uint32](t.slotMemory, slots)[:firstSlots]
+	t.arena = view[uint64](t.arenaMemory, min(len(t.arenaMemory)/8, placeMask))
+	t.arena[0], t.used = noRecord, 1
 	return nil
+}
+
+func (t *tally) release() {
+	pages.Release(t.slotMemory)
+	pages.Release(t.arenaMemory)
+	*t = tally{}
 }
 
 // add counts the records of b, and sends to sink those that it cannot hold.
@@ -93,9 +89,11 @@ func (t *tally) add(b *record.Batch, sink record.Sink) error {
 	t.long.Data, t.long.Spans = b.Data, t.long.Spans[:0]
 	onTrial := t.seen < trialRecords
 	for spans := b.Spans; len(spans) > 0; {
-		group := spans[:min(len(spans), warmSpans)]
+		group := spans[:min(len(spans), groupSpans)]
 		t.hash(data, group)
+		t.guess(len(group))
 		taken := t.count(data, group)
+		t.seen += taken
 		if spans = spans[taken:]; taken < len(group) {
 			if err := t.makeRoom(sink); err != nil {
 				return err
@@ -113,78 +111,93 @@ func (t *tally) add(b *record.Batch, sink record.Sink) error {
 	return nil
 }
 
-// hash hashes a group of spans, and loads the slots and records that they will likely meet (see warm).
+// hash makes the probes of a group of spans, and prefetches their slots.
 func (t *tally) hash(data []byte, spans []record.Span) {
-	hashes := t.hashes[:len(spans)]
-	for i, s := range spans {
-		a, b := loadStep(data, s.Start, s.End)
-		h := hashStep(0, a, b)
-		for at := s.Start + stepBytes; at <= s.End && s.End-s.Start <= maxTallied; at += stepBytes {
-			a, b := loadStep(data, at, s.End)
-			h = hashStep(h, a, b)
+	probes, offsets, mask := t.probes[:len(spans)], t.offsets[:len(spans)], uint32(len(t.slots)-1)
+	for i := range spans {
+		s, p := &spans[i], &probes[i]
+		size := s.End - s.Start
+		p.first, p.second = loadStep(data, s.Start, s.End)
+		p.shape = size | (s.KeyEnd-s.Start)<<8 | (s.ValueStart-s.Start)<<16
+		h := hashStep(0, p.first, p.second)
+		if size > maxTallied {
+			p.shape = tooLong
+		} else {
+			for at := s.Start + stepBytes; at <= s.End; at += stepBytes {
+				a, b := loadStep(data, at, s.End)
+				h = hashStep(h, a, b)
+			}
 		}
-		hashes[i] = h
+		p.hash, offsets[i] = h, uint32(h)&mask*4
 	}
-	arena, slots, sum := t.arena, t.slots, t.warmth
-	var places [warmSpans]uint32
-	for i, h := range hashes {
-		places[i%warmSpans] = slots[h&uint64(len(slots)-1)] & placeMask
-	}
-	for _, place := range places[:len(hashes)] {
-		sum += arena[place] + arena[place+2]
-	}
-	t.warmth = sum
+	prefetch(record.AsBytes(t.slots), offsets)
 }
 
-// count takes in hashed spans until the table is full, and returns how many it took.
+// guess gives each of n probes the record that it most likely repeats, and prefetches that.
+func (t *tally) guess(n int) {
+	probes, offsets, slots, mask := t.probes[:n], t.offsets[:2*n], t.slots, uint64(len(t.slots)-1)
+	for i := range probes {
+		p := &probes[i]
+		// A slot with another tag comes out above placeMask, and a free one nearly always does.
+		tag := tagOf(p.hash)
+		p.place = min(slots[p.hash&mask]^tag, slots[(p.hash+1)&mask]^tag)
+		if p.place > placeMask {
+			p.place = 0
+		}
+		offsets[2*i], offsets[2*i+1] = 8*p.place, 8*p.place+stepBytes
+	}
+	prefetch(record.AsBytes(t.arena), offsets)
+}
+
+// count takes in probed spans until the table is full, and returns how many it took.
 func (t *tally) count(data []byte, spans []record.Span) int {
-	arena, slots := t.arena, t.slots
-	mask := uint64(len(slots) - 1)
-next:
-	for i, s := range spans {
-		size, h := s.End-s.Start, t.hashes[i%warmSpans]
-		if size > maxTallied {
-			t.long.Spans = append(t.long.Spans, s)
-			continue
-		}
-		shape := uint64(size | (s.KeyEnd-s.Start)<<8 | (s.ValueStart-s.Start)<<16)
-		first, second := loadStep(data, s.Start, s.End)
-		tag := uint32(h>>32) &^ placeMask
-		for ; slots[h&mask] != 0; h++ {
-			place := slots[h&mask] ^ tag
-			if place > placeMask {
-				continue
-			}
-			held := arena[place:]
-			differing := (held[2] ^ second) | (held[1] ^ first) | (held[0]&(1<<shapeBits-1) ^ shape)
-			for at, word := s.Start+stepBytes, 3; at <= s.End && differing == 0; at, word = at+stepBytes, word+2 {
-				a, b := loadStep(data, at, s.End)
-				differing = (held[word] ^ a) | (held[word+1] ^ b)
-			}
-			if differing == 0 {
-				held[0] += 1 << shapeBits
-				continue next
-			}
-		}
-		if 2*t.distinct >= len(slots) || t.used+1+2*steps(size) > len(arena) {
-			t.seen += i
+	arena, probes := t.arena, t.probes[:len(spans)]
+	for i := range probes {
+		p := &probes[i]
+		if held := (*[3]uint64)(arena[p.place:]); p.startsLike(held) && (p.isOneStep() || t.endsLike(p.place, data, &spans[i])) {
+			held[0] += 1 << shapeBits
+		} else if !t.search(p, data, &spans[i]) {
 			return i
 		}
-		slots[h&mask] = tag | uint32(t.used)
-		t.insert(data, s, shape)
 	}
-	t.seen += len(spans)
 	return len(spans)
 }
 
-func (t *tally) insert(data []byte, s record.Span, shape uint64) {
-	t.arena[t.used] = 1<<shapeBits | shape
+// endsLike compares the steps after the first with those of a held record of the same size.
+func (t *tally) endsLike(place uint32, data []byte, s *record.Span) bool {
+	for at, held := s.Start+stepBytes, t.arena[place+3:]; at <= s.End; at, held = at+stepBytes, held[2:] {
+		if a, b := loadStep(data, at, s.End); (held[1]^b)|(held[0]^a) != 0 {
+			return false
+		}
+	}
+	return true
+}
+
+// search counts a record whose guess was wrong. It reports false if that is new, and there is no room for it.
+func (t *tally) search(p *probe, data []byte, s *record.Span) bool {
+	if p.shape == tooLong {
+		t.long.Spans = append(t.long.Spans, *s)
+		return true
+	}
+	h, mask, tag := p.hash, uint64(len(t.slots)-1), tagOf(p.hash)
+	for ; t.slots[h&mask] != 0; h++ {
+		if place := t.slots[h&mask] ^ tag; place <= placeMask && p.startsLike((*[3]uint64)(t.arena[place:])) && t.endsLike(place, data, s) {
+			t.arena[place] += 1 << shapeBits
+			return true
+		}
+	}
+	if 2*t.distinct >= len(t.slots) || t.used+1+2*steps(s.End-s.Start) > len(t.arena) {
+		return false
+	}
+	t.slots[h&mask] = tag | uint32(t.used)
+	t.arena[t.used] = 1<<shapeBits | uint64(p.shape)
 	t.used++
 	for at := s.Start; at <= s.End; at += stepBytes {
 		t.arena[t.used], t.arena[t.used+1] = loadStep(data, at, s.End)
 		t.used += 2
 	}
 	t.distinct++
+	return true
 }
 
 // makeRoom enlarges the table if that is what is full and it can, and otherwise empties the tally.
@@ -210,7 +223,7 @@ func (t *tally) rehash(slots int) {
 		for word := place + 1; word < end; word += 2 {
 			h = hashStep(h, t.arena[word], t.arena[word+1])
 		}
-		tag := uint32(h>>32) &^ placeMask
+		tag := tagOf(h)
 		for t.slots[h&mask] != 0 {
 			h++
 		}
@@ -228,9 +241,8 @@ func (t *tally) flush(sink record.Sink) error {
 	defer chunks.Put(c)
 	b := &c.Batch
 	b.Reset()
-	bytes := t.memory[4*cap(t.slots):]
 	for place := 1; place < t.used; {
-		word, text := t.arena[place], bytes[8*(place+1):]
+		word, text := t.arena[place], t.arenaMemory[8*(place+1):]
 		size, keyEnd, valueStart := byte(word), byte(word>>8), byte(word>>16)
 		b.Append(text[:keyEnd], text[valueStart:size])
 		b.Repeat(word >> shapeBits)

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"slices"
 
+	"gostream/internal/pages"
 	"gostream/internal/record"
 )
 
@@ -155,9 +156,9 @@ func (w *Writer) finish() error {
 }
 
 func (w *Writer) free() {
-	release(w.tally.memory)
-	release(w.buffer.memory)
-	w.tally, w.buffer = tally{}, buffer{}
+	w.tally.release()
+	pages.Release(w.buffer.memory)
+	w.buffer = buffer{}
 }
 
 // Close gives the writer back. Its records stay where they are, so that many

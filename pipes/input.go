@@ -30,6 +30,7 @@ type input struct {
 	refillPause time.Duration // between tries at a full pipe; 0 to wait in the poller
 
 	allowance allowance // see AwaitRoom
+	splicer   splicer
 
 	// The state of a Write lives here, so that it allocates nothing.
 	rest []byte
@@ -37,12 +38,12 @@ type input struct {
 	try  func(fd uintptr) bool
 }
 
-func newInput(exited, failed <-chan struct{}) (*input, error) {
+func newInput(exited, failed <-chan struct{}, splice bool) (*input, error) {
 	ends, err := makePipe()
 	if err != nil {
 		return nil, err
 	}
-	in := &input{end: end{fd: ends[1], exited: exited}, readEnd: ends[0], failed: failed}
+	in := &input{end: end{fd: ends[1], exited: exited}, readEnd: ends[0], failed: failed, splicer: splicer{disabled: !splice}}
 	in.try = in.writeRest
 	return in, in.neverBlock()
 }
@@ -104,7 +105,7 @@ func (in *input) pace() {
 // writeRest reports false if the pipe is full.
 func (in *input) writeRest(fd uintptr) bool {
 	for len(in.rest) > 0 {
-		n, err := unix.Write(int(fd), in.rest)
+		n, err := in.writeSome(int(fd))
 		switch {
 		case err == nil:
 			if in.rest = in.rest[n:]; len(in.rest) > 0 && n < smallRead {
@@ -123,10 +124,18 @@ func (in *input) writeRest(fd uintptr) bool {
 	return true
 }
 
+func (in *input) writeSome(fd int) (int, error) {
+	if in.sent.Load() < spliceFrom {
+		return unix.Write(fd, in.rest)
+	}
+	return in.splicer.write(fd, in.rest)
+}
+
 // finish gives the program the end of its input.
 func (in *input) finish() {
 	if !in.finished.Swap(true) {
 		in.close()
+		in.splicer.disable()
 	}
 }
 

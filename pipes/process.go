@@ -37,6 +37,8 @@ type Process struct {
 	// Once the program has succeeded, writes are discarded, so that Feed can run
 	// to its end; once it has failed, they return an error.
 	Feed func(stdin io.Writer) error
+	// Splice allows SpliceMemory for feeding a long input more cheaply.
+	Splice bool
 	// Drain reads the program's output. The end of it does not yet mean success.
 	Drain func(stdout io.Reader) error
 

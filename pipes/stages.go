@@ -43,7 +43,7 @@ func (r *run) start() (err error) {
 		return &output{end: end{fd: ends[0], exited: r.exited}}, ends[1]
 	}
 	stage := r.Programs[0]
-	r.stdin, err = newInput(r.exited, r.failed)
+	r.stdin, err = newInput(r.exited, r.failed, r.Splice)
 	var stderr int
 	r.stderr, stderr = pipe()
 	for i := 0; i < len(r.Programs) && err == nil; i++ {

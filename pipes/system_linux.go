@@ -16,6 +16,12 @@ func makePipe() (ends [2]int, err error) {
 	return ends, os.NewSyscallError("pipe2", err)
 }
 
+func vmsplice(fd int, b []byte) (int, error) {
+	piece := unix.Iovec{Base: &b[0]}
+	piece.SetLen(len(b))
+	return unix.Vmsplice(fd, []unix.Iovec{piece}, unix.SPLICE_F_NONBLOCK)
+}
+
 func resizePipe(fd, size int) bool {
 	_, err := unix.FcntlInt(uintptr(fd), unix.F_SETPIPE_SZ, size)
 	return err == nil

@@ -23,6 +23,8 @@ func makePipe() (ends [2]int, err error) {
 	return ends, nil
 }
 
+func vmsplice(int, []byte) (int, error) { return 0, unix.ENOSYS }
+
 func resizePipe(int, int) bool { return false }
 
 func pipeCapacity(int) int { return 16 << 10 }

@@ -123,6 +123,7 @@ func (a *attempt) runProgram(ctx context.Context, role Role, feed func(io.Writer
 	outcome, err := pipes.Process{
 		Programs: c.Programs(), Dir: a.dir.Work, Env: a.env, Watchdog: a.host.watchdog, Mark: mark(a.dir.Output),
 		Feed: func(stdin io.Writer) error { return feed(pipes.Through(a.dir.Stdin(stdin), stdin)) }, Drain: drain,
+		Splice: a.host.budget.splice,
 		Failed: a.programFailed, Started: a.live.Probe.onStart(role),
 		Stderr: a.live.Stderr, Warn: a.live.Warn, Status: a.live.SetStatus, ReporterPrefix: a.job.ReporterPrefix,
 		Timeout: a.job.Timeout, IgnoreExitCode: a.job.IgnoreExitCode,

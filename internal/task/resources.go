@@ -12,6 +12,7 @@ import (
 	"gostream/internal/format/table"
 	"gostream/internal/job"
 	"gostream/internal/record"
+	"gostream/pipes"
 )
 
 // MinMemory is the lowest ceiling that gostream can keep.
@@ -57,6 +58,7 @@ type Budget struct {
 	total   int64
 	sorting int64
 	codecs  int64
+	splice  bool  // see pipes.Process
 	heap    int64 // all that the garbage collector manages
 }
 
@@ -81,6 +83,10 @@ func NewBudget(r Resources) Budget {
 	b.Slots = min(b.Slots, b.Tasks)
 	b.sorting = max(free-b.codecs-int64(b.Tasks)*(taskMemory+r.CodecMemory), leastSorting)
 	b.heap = r.Memory + b.Excess - programFile - b.sorting
+	// Splicing is worth a tenth of the sort's memory at most.
+	if cost := int64(b.Tasks) * pipes.SpliceMemory; cost <= b.sorting/10 {
+		b.splice, b.sorting = true, b.sorting-cost
+	}
 	return b
 }
 

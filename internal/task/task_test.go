@@ -66,7 +66,7 @@ func TestBudgetStaysWithinMemory(t *testing.T) {
 }
 
 func TestPlanComesOutOfTheSortsMemory(t *testing.T) {
-	const memory, plan = 128 << 20, 50 << 20
+	const memory, plan = 256 << 20, 50 << 20
 	without, with := NewBudget(Resources{Memory: memory, Slots: 2}), NewBudget(Resources{Memory: memory, Slots: 2, PlanMemory: plan})
 	if with.sorting != without.sorting-plan || with.heap != without.heap+plan || with.Excess != 0 {
 		t.Errorf("got %+v; without a plan %+v", with, without)

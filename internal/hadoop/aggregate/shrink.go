@@ -14,8 +14,11 @@ const shrinkKeys, shrinkBytes = 16 << 10, 1 << 20
 // It folds the values of the keys that come first, as far as a small table holds them. Every key keeps its
 // number of records, so no counter changes: most become repeats of one. Values start with prefix.
 func (f Function) Shrink(prefix []byte, source record.Source, sink record.Sink) error {
-	if f == First {
+	switch f {
+	case First:
 		return source(sink)
+	case Count:
+		return source(withoutValues(sink))
 	}
 	t := &shrinkTable{function: f, prefix: prefix, partials: map[string]*partial{}}
 	var rest record.Batch
@@ -39,6 +42,18 @@ func (f Function) Shrink(prefix []byte, source record.Source, sink record.Sink) 
 		return err
 	}
 	return t.flush(sink)
+}
+
+// withoutValues makes the records of a key equal, which the sort then counts.
+func withoutValues(sink record.Sink) record.Sink {
+	var keys record.Batch
+	return func(b *record.Batch) error {
+		keys.Data, keys.Counts, keys.Spans = b.Data, b.Counts, keys.Spans[:0]
+		for _, s := range b.Spans {
+			keys.Spans = append(keys.Spans, record.Span{Start: s.Start, KeyEnd: s.KeyEnd, ValueStart: s.KeyEnd, End: s.KeyEnd})
+		}
+		return sink(&keys)
+	}
 }
 
 func hasOneValue(b *record.Batch) bool {
@@ -72,20 +87,18 @@ func (t *shrinkTable) add(key, value []byte) bool {
 			p.sign = -1
 		}
 	}
-	if t.function != Count {
-		value = value[min(len(t.prefix), len(value)):]
-		if len(value) > longestValue {
-			return false
-		}
-		d, err := parseDecimal(value)
-		switch {
-		case err != nil || d.large != nil:
-			return false
-		case t.function == Sum:
-			p.best = p.best.plus(d)
-		default:
-			p.consider(d, value)
-		}
+	value = value[min(len(t.prefix), len(value)):]
+	if len(value) > longestValue {
+		return false
+	}
+	d, err := parseDecimal(value)
+	switch {
+	case err != nil || d.large != nil:
+		return false
+	case t.function == Sum:
+		p.best = p.best.plus(d)
+	default:
+		p.consider(d, value)
 	}
 	p.records++
 	return true

@@ -42,7 +42,8 @@ func (f Fetch) Merge(ctx context.Context, c Config) (_ *Merge, err error) {
 	for i, e := range f.Extents {
 		places[i+1] = places[i] + e.To - e.From
 	}
-	m := &Merge{order: c.Order, memory: int(c.usable()), dir: c.Dir, readers: max(c.Readers, 1), fetched: &fetched{spill: spillFile{dir: c.Dir}}}
+	m := &Merge{order: c.Order, memory: int(c.usable()), dir: c.Dir, readers: max(c.Readers, 1), readOnce: c.ReadOnce}
+	m.fetched = &fetched{spill: spillFile{dir: c.Dir}}
 	defer func() {
 		if err != nil {
 			m.Close()

@@ -112,11 +112,12 @@ func (m *Merge) copyFrames(ctx context.Context, segments []segment, w *runWriter
 		return err
 	}
 	defer done()
+	var f frame // outside the loop, since it lies on the heap
 	for c, n := t.winner(), 0; c != nil; c, n = t.winner(), n+1 {
 		if n%(1<<14) == 0 && ctx.Err() != nil {
 			return context.Cause(ctx)
 		}
-		f := c.frame
+		f = c.frame
 		f.column = columnOf(t.nodes[0].code, c.key)
 		if before != nil {
 			if err := before(&f, c.key); err != nil {

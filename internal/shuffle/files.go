@@ -5,6 +5,7 @@ import (
 	"encoding/gob"
 	"fmt"
 	"io"
+	"runtime"
 
 	"gostream/internal/store"
 	"gostream/sort"
@@ -58,7 +59,7 @@ type Files struct {
 	Digest    Digest // with Selection, it fixes the records
 }
 
-// remoteReads hide each other's latency. A disk gains nothing from more than its reader's one.
+// remoteReads hide each other's latency. From a disk, more than one gain only where cores are idle.
 const remoteReads = 8
 
 // Open implements Source.
@@ -71,6 +72,8 @@ func (f Files) Open(ctx context.Context, h Host) (*sort.Merge, error) {
 	}
 	if !f.Dir.IsLocal() {
 		fetch.Parallel = remoteReads
+	} else if readers := h.Sort.Readers; readers > 0 {
+		fetch.Parallel = min(runtime.GOMAXPROCS(0)/readers, remoteReads)
 	}
 	merge, err := fetch.Merge(ctx, h.Sort)
 	if err != nil {

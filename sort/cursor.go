@@ -12,25 +12,21 @@ import (
 // A cursor reads the frames of a segment. Its key is valid until the next step.
 type cursor struct {
 	frame
-	key        []byte  // with at least slack bytes of capacity behind it
-	window     []byte  // in memory, and not yet stepped over
-	prefetchAt int     // the window's length at which more of it is prefetched
-	block      []byte  // for a run in a file
-	rest       segment // not yet in memory
+	key    []byte  // with at least slack bytes of capacity behind it
+	window []byte  // in memory, and not yet stepped over
+	block  []byte  // for a run in a file
+	rest   segment // not yet in memory
 }
 
-// A merge reads too many runs in turn for the processor to see that each is read in order. So each time
-// that a cursor has passed prefetchBytes, it asks for the cache lines at prefetchOffsets.
-const prefetchBytes = 384
-
-var prefetchOffsets = []uint32{512, 576, 640, 704, 768, 832, 896, 960}
+// readAhead are the cache lines that each step prefetches. A merge reads too many
+// runs in turn for the processor to see that each is read in order.
+var readAhead = []uint32{192, 256, 320}
 
 // open points c before the first frame. block may be of any size, as it grows to hold a frame.
 func (c *cursor) open(s segment, block []byte) {
 	*c = cursor{block: block, rest: s}
 	if s.memory != nil {
 		c.window, c.rest.from = s.memory[s.from:s.to], s.to
-		c.prefetchAt = len(c.window) - 1
 	}
 }
 
@@ -39,10 +35,7 @@ func (c *cursor) offset() int64 { return c.rest.from - int64(len(c.window)) }
 
 // step moves to the next frame, or returns io.EOF.
 func (c *cursor) step() error {
-	if len(c.window) <= c.prefetchAt {
-		prefetch(c.window, prefetchOffsets)
-		c.prefetchAt = len(c.window) - prefetchBytes
-	}
+	prefetch(c.window, readAhead)
 	if len(c.window) < headerBytes {
 		if err := c.read(headerBytes); err != nil {
 			return err
@@ -79,7 +72,6 @@ func (c *cursor) read(n int) error {
 		return fmt.Errorf("read sorted records: %w", noEOF(err))
 	}
 	c.window = c.block[:held+len(fresh)]
-	c.prefetchAt = len(c.window)
 	c.rest.from += int64(len(fresh))
 	return nil
 }
@@ -129,8 +121,9 @@ func (c *cursor) each(s segment, visit func()) error {
 // seek returns the offset of the first frame of s whose sort key is not below cut.
 func (c *cursor) seek(s segment, cut []byte) (int64, error) {
 	offset := s.from
-	for marks := s.marksWithin(); len(marks) > 0; {
-		middle := len(marks) / 2
+	// Most cuts lie near the start, so the search reaches further only step by step.
+	for marks, reach := s.marksWithin(), 8; len(marks) > 0; reach = min(4*reach, len(marks)) {
+		middle := min(len(marks)/2, reach)
 		if err := c.peek(s, marks[middle].offset); err != nil {
 			return 0, err
 		}

@@ -63,6 +63,7 @@ typecheck:
 
 bench-with-hadoop: RIVAL := -hadoop "$(CURDIR)/scripts/real-hadoop"
 bench bench-with-hadoop: build
+	scripts/install-clients.sh tables
 	cd bench && go run race.go -gostream "$(CURDIR)/bin/gostream" $(RIVAL) $(RACEFLAGS)
 
 cross: $(PLATFORMS)

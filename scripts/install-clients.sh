@@ -1,12 +1,8 @@
 #!/bin/sh
-# Installs strace, and the Python packages of the integration tests, each only once.
+# Usage: install-clients.sh [tables]
+# Installs strace, and the Python packages of the integration tests, each only once. The benchmark needs only those for tables.
 # $PYTHON (default python3) must be 3.11: mrjob imports modules that 3.12 dropped, and Snakemake runs on nothing older.
 set -eu
-
-if ! command -v strace >/dev/null; then
-	apt-get update -qq
-	DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends strace
-fi
 
 python=${PYTHON:-python3}
 tools=${GOSTREAM_TEST_TOOLS:-$HOME/.cache/gostream-test}
@@ -24,6 +20,12 @@ venv() {
 
 # The last three are fastavro's codecs.
 venv tables pyarrow==27.0.0 duckdb==2.0.1 warcio==1.8.2 fastavro==1.16.0 cramjam==2.15.1 backports.zstd==1.9.0 lz4==4.4.5
+[ "${1:-}" != tables ] || exit 0
+
+if ! command -v strace >/dev/null; then
+	apt-get update -qq
+	DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends strace
+fi
 
 if ! "$python" -c 'import sys; sys.exit(sys.version_info[:2] != (3, 11))'; then
 	echo "mrjob and Snakemake need Python 3.11: name it in PYTHON" >&2

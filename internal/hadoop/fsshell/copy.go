@@ -214,7 +214,7 @@ func (t *transfer) removeSource(tr *tree) {
 
 func (t *transfer) removeCopied(e entry) error {
 	if e.source.IsDir() && !e.isLink {
-		err := t.stores.Remove(t.ctx, e.source.Path)
+		err := t.removeDir(e.source)
 		if errors.Is(err, fs.ErrNotExist) { // on an object store it went with its last file
 			return nil
 		}

@@ -2,6 +2,8 @@ package fsshell
 
 import (
 	"errors"
+	"io/fs"
+	"slices"
 	"syscall"
 
 	"gostream/internal/store"
@@ -60,12 +62,34 @@ func (s *shell) removeFile(p store.Path) error {
 	return err
 }
 
+// removeDir removes a directory that is empty but for the files that list passes over.
+func (s *shell) removeDir(dir item) error {
+	notEmpty := s.stores.Remove(s.ctx, dir.Path)
+	if !errors.Is(notEmpty, syscall.ENOTEMPTY) {
+		return notEmpty
+	}
+	entries, err := s.stores.List(s.ctx, dir.Path)
+	if err != nil || slices.ContainsFunc(entries, s.isListed) {
+		return notEmpty
+	}
+	for _, entry := range entries {
+		if err := s.stores.Remove(s.ctx, entry.Path); err != nil {
+			return err
+		}
+	}
+	if err := s.stores.Remove(s.ctx, dir.Path); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil // on an object store it went with its last file
+}
+
 func (s *shell) rmdir(args []string) {
+	s.hideManifests = true
 	s.forEach(args, func(dir item) error {
 		if isLink, _ := s.isLink(dir.Path); isLink || !dir.IsDir() {
 			return syscall.ENOTDIR
 		}
-		err := s.stores.Remove(s.ctx, dir.Path)
+		err := s.removeDir(dir)
 		if errors.Is(err, syscall.ENOTEMPTY) && s.options.has("-ignore-fail-on-non-empty") {
 			return nil
 		}

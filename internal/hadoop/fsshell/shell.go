@@ -51,7 +51,7 @@ type shell struct {
 	name     string // of the command, without its dash
 	options  options
 	exitCode int
-	// hideManifests is for commands that describe a tree. Hadoop writes no such file, so scripts do not expect one.
+	// hideManifests is for commands that describe a tree, or ask if it is empty. Hadoop writes no such file, so scripts do not expect one.
 	hideManifests bool
 }
 

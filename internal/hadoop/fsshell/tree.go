@@ -22,11 +22,15 @@ func (s *shell) list(dir item) ([]item, error) {
 	}
 	items := make([]item, 0, len(entries))
 	for _, entry := range entries {
-		if !s.isChecksum(entry) && (!s.hideManifests || entry.Path.Base() != store.ManifestName) {
+		if s.isListed(entry) {
 			items = append(items, item{entry, below(dir.name, entry.Path.Base())})
 		}
 	}
 	return items, at(dir.name, err)
+}
+
+func (s *shell) isListed(entry store.Info) bool {
+	return !s.isChecksum(entry) && (!s.hideManifests || entry.Path.Base() != store.ManifestName)
 }
 
 // A walker visits a tree from the top down, following links.

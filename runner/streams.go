@@ -78,6 +78,9 @@ func (c *streamCutter) cutSplits(ctx context.Context, send func(context.Context,
 			return err
 		}
 	}
+	if subset := c.tasks.Step.Subset; subset != nil {
+		return subset.CheckMaps(next)
+	}
 	return nil
 }
 

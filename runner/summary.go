@@ -50,7 +50,7 @@ func (s *stepRun) summarize(ctx context.Context, err error, summary *status.Summ
 		}
 		s.noteSurprises()
 		if shared.Number == 1 && step.Counters[status.MapInputRecords] == 0 && step.Counters[status.UnreadBytes] == 0 {
-			s.note("no record was read: %s", j.Input.WhyEmpty(ctx, s.plan.Stores, j.Inputs))
+			s.noteNoInput(ctx)
 		}
 	case ctx.Err() != nil:
 		step.State = status.Killed
@@ -65,6 +65,15 @@ func (s *stepRun) summarize(ctx context.Context, err error, summary *status.Summ
 	}
 	summary.Advice = append(summary.Advice, s.advice...)
 	summary.Steps, summary.Notes = append(summary.Steps, step), append(summary.Notes, s.notes...)
+}
+
+// noteNoInput blames the inputs only if all of them were read.
+func (s *stepRun) noteNoInput(ctx context.Context) {
+	if shared := s.tasks.Shared; shared.Tap.Diverts(status.Map) {
+		s.note("no record was read: this task's part of the input holds none")
+	} else if s.scheduler.Totals(status.Map).Failed == 0 {
+		s.note("no record was read: %s", shared.Job.Input.WhyEmpty(ctx, s.plan.Stores, shared.Job.Inputs))
+	}
 }
 
 // noteSurprises tells of whatever makes the output other than the user might think.

@@ -120,9 +120,20 @@ func (f feedTarget) Check(t *plan.Tasks) error {
 			return fmt.Errorf("-feed: %w", err)
 		}
 	} else if f.task >= tasks && !more {
-		return fmt.Errorf("-feed: there are only %d %s tasks, numbered from 0", tasks, f.Role.Kind())
+		return f.noTask(tasks)
 	}
 	return nil
+}
+
+func (f feedTarget) CheckMaps(count int) error {
+	if f.Diverts(status.Map) && f.task >= count {
+		return f.noTask(count)
+	}
+	return nil
+}
+
+func (f feedTarget) noTask(count int) error {
+	return fmt.Errorf("-feed: there are only %d %s tasks, numbered from 0", count, f.Role.Kind())
 }
 
 func (f feedTarget) noProgram() error { return fmt.Errorf("-feed: no program is the %s", f.Role) }

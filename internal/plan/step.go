@@ -33,6 +33,8 @@ type Step struct {
 type Subset interface {
 	// Check fails if the step turns out not to have them. It may call KeepStretch.
 	Check(*Tasks) error
+	// CheckMaps does the same once streams have been cut, and the number of map tasks is known.
+	CheckMaps(count int) error
 	// Includes reports whether a task is to run.
 	Includes(kind status.Kind, number int) bool
 }

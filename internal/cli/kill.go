@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"syscall"
 	"time"
 
@@ -26,6 +27,9 @@ const (
 	jobIDLayout = "job_%d_%04d"
 	// stepsPerRun is the most that leaves room in an offset for the 17 digits of a run's number.
 	stepsPerRun = 256
+	// lockRenewal is how often a job takes its locks again. A process loses them whenever it
+	// closes any descriptor of their directory, as after listing or syncing that.
+	lockRenewal = 100 * time.Millisecond
 )
 
 // jobLock returns the lock on the byte that stands for a job id.
@@ -40,12 +44,14 @@ func jobLock(jobID string, kind int16) *syscall.Flock_t {
 // killable lets `mapred job` find the steps that it hears of.
 type killable struct {
 	status.Observer
-	locked []*os.File
+	locked   []*os.File
+	closed   chan struct{}
+	renewing sync.WaitGroup
 }
 
 // newKillable ignores errors: a job that cannot be found this way still runs, and a signal still stops it.
 func (in *invocation) newKillable(next status.Observer) *killable {
-	k, dirs := &killable{Observer: next}, []string{machineLocks}
+	k, dirs := &killable{Observer: next, closed: make(chan struct{})}, []string{machineLocks}
 	if in.site.AsHadoop {
 		dirs = append(dirs, in.homeLocks())
 	}
@@ -58,13 +64,28 @@ func (in *invocation) newKillable(next status.Observer) *killable {
 }
 
 func (k *killable) StepStarted(step int, jobID string) {
-	for _, dir := range k.locked {
-		_ = syscall.FcntlFlock(dir.Fd(), syscall.F_SETLK, jobLock(jobID, syscall.F_RDLCK))
-	}
+	k.lock(jobID)
+	k.renewing.Go(func() {
+		for renew := time.Tick(lockRenewal); ; k.lock(jobID) {
+			select {
+			case <-renew:
+			case <-k.closed:
+				return
+			}
+		}
+	})
 	k.Observer.StepStarted(step, jobID)
 }
 
+func (k *killable) lock(jobID string) {
+	for _, dir := range k.locked {
+		_ = syscall.FcntlFlock(dir.Fd(), syscall.F_SETLK, jobLock(jobID, syscall.F_RDLCK))
+	}
+}
+
 func (k *killable) close() {
+	close(k.closed)
+	k.renewing.Wait()
 	for _, dir := range k.locked {
 		dir.Close()
 	}
@@ -103,18 +124,19 @@ func (in *invocation) listJobs(asApplications bool) int {
 	return in.print(text)
 }
 
-// processOf returns the process that runs a job, or 0.
+// processOf returns the process that runs a job, or 0. It allows time for a lost lock to be renewed.
 func processOf(jobID string) int {
 	file, err := os.Open(machineLocks)
 	if err != nil {
 		return 0
 	}
 	defer file.Close()
-	lock := jobLock(jobID, syscall.F_WRLCK)
-	if err := syscall.FcntlFlock(file.Fd(), syscall.F_GETLK, lock); err != nil || lock.Type == syscall.F_UNLCK {
-		return 0
+	for deadline := time.Now().Add(3 * lockRenewal); time.Now().Before(deadline); time.Sleep(lockRenewal / 10) {
+		if lock := jobLock(jobID, syscall.F_WRLCK); syscall.FcntlFlock(file.Fd(), syscall.F_GETLK, lock) == nil && lock.Type != syscall.F_UNLCK {
+			return max(int(lock.Pid), 0)
+		}
 	}
-	return max(int(lock.Pid), 0)
+	return 0
 }
 
 // jobCommand is `mapred job` and `yarn application`.

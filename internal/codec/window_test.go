@@ -108,3 +108,20 @@ func TestReadersTakeTurnsWithLargeWindows(t *testing.T) {
 		}
 	})
 }
+
+func TestLaterXZWindowIsCounted(t *testing.T) {
+	for _, first := range []int{1 << 20, 12 << 20} {
+		// The later header comes before, across and after the end of the library's first read.
+		for size := 8080; size < 8160; size += 20 {
+			withTotalMemory(t, 1<<30)
+			plain := noise(size)
+			packed := slices.Concat(xzWithWindow(t, plain, first), xzWithWindow(t, plain, 24<<20))
+			for range 2 {
+				wantDecoded(t, XZ, packed, bytes.Repeat(plain, 2))
+				if held := WindowMemory(); held != 24<<20 {
+					t.Fatalf("after %d bytes in a window of %d, windows hold %d", size, first, held)
+				}
+			}
+		}
+	}
+}

@@ -1,6 +1,7 @@
 package codec
 
 import (
+	"bytes"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -11,10 +12,17 @@ import (
 	"github.com/mikelolasagasti/xz"
 )
 
+const (
+	xzStreamHeaderBytes = 12
+	// xzBlockHeaderBytes is the most that a block's header can have.
+	xzBlockHeaderBytes = 1024
+)
+
 // An xzDecoder reads any number of xz streams, with their padding.
 type xzDecoder struct {
 	windowHolder
 	in      *input
+	window  *window // that keeps streams
 	streams *xzStreams
 }
 
@@ -27,7 +35,8 @@ type xzStreams struct {
 func newXZDecoder() decoder { return new(xzDecoder) }
 
 func (d *xzDecoder) start(in *input) error {
-	size, limit := firstXZWindow(in), windowLimit()
+	head, _ := in.Peek(xzStreamHeaderBytes + xzBlockHeaderBytes) // the library meets any error again
+	size, limit := xzWindow(head[min(len(head), xzStreamHeaderBytes):]), windowLimit()
 	if size > limit {
 		return windowTooLarge(size)
 	}
@@ -35,14 +44,34 @@ func (d *xzDecoder) start(in *input) error {
 	if err != nil {
 		return err
 	}
-	d.in = in
-	if d.streams, _ = w.decoder.(*xzStreams); d.streams != nil && d.streams.limit == limit {
-		return d.explain(d.streams.Reset(in))
+	// A later block does not wait for its window: by then the caller may have
+	// opened another reader, for a member of an archive, and would wait for itself.
+	d.in, d.window, in.waitContext = in, w, nil
+	if d.streams, _ = w.decoder.(*xzStreams); d.streams == nil || d.streams.limit != limit {
+		reader, _ := xz.NewReader(nil, uint32(limit)) // without input it cannot fail
+		d.streams = &xzStreams{reader, limit}
+		w.decoder = d.streams
 	}
-	reader, err := xz.NewReader(in, uint32(limit))
-	d.streams = &xzStreams{reader, limit}
-	w.decoder = d.streams
-	return d.explain(err)
+	return d.explain(d.streams.Reset(xzInput{d}))
+}
+
+// An xzInput is what the library reads. It gets the window of each block before the library sees its header.
+//
+// Headers start at multiples of four bytes and have a checksum, so they can be found without following
+// the blocks. One in an xz file that is stored within this one counts too, which errs on the safe side.
+type xzInput struct{ d *xzDecoder }
+
+func (x xzInput) Read(p []byte) (int, error) {
+	d := x.d
+	ahead, _ := d.in.Peek(len(p) + xzBlockHeaderBytes) // Read meets any error again
+	for i := int(-d.in.offset() & 3); i < min(len(p), len(ahead)); i += 4 {
+		if size := xzWindow(ahead[i:]); size > d.window.size && size <= d.streams.limit {
+			d.window.decoder = nil
+			d.window, _ = d.get(d.in, XZ, size) // only a wait can fail
+			d.window.decoder = d.streams
+		}
+	}
+	return d.in.Read(p)
 }
 
 func (d *xzDecoder) Read(p []byte) (int, error) {
@@ -51,7 +80,7 @@ func (d *xzDecoder) Read(p []byte) (int, error) {
 }
 
 func (d *xzDecoder) stop() {
-	d.streams = nil
+	d.window, d.streams = nil, nil
 	d.windowHolder.stop()
 }
 
@@ -69,27 +98,18 @@ func (d *xzDecoder) explain(err error) error {
 	return err
 }
 
-// firstXZWindow returns the dictionary size in the first block's header, which
-// the library does not tell. It is 0 if there is no block or a damaged one.
-func firstXZWindow(in *input) int64 {
-	const streamHeaderBytes, sumBytes, lzma2 = 12, 4, 0x21
-	head, err := in.Peek(streamHeaderBytes + 1)
-	if err != nil || head[streamHeaderBytes] == 0 {
+// xzWindow returns the dictionary size in the block header with which data
+// starts, which the library does not tell. It is 0 if there is no intact one.
+func xzWindow(data []byte) int64 {
+	const sumBytes, reservedFlags, lzma2 = 4, 0x3c, 0x21
+	if len(data) < 2 || data[0] == 0 || data[1]&reservedFlags != 0 || len(data) < 4*int(data[0])+sumBytes {
 		return 0
 	}
-	if head, err = in.Peek(streamHeaderBytes + 4*(int(head[streamHeaderBytes])+1)); err != nil {
-		return 0
-	}
-	fields, sum := head[streamHeaderBytes:len(head)-sumBytes], head[len(head)-sumBytes:]
-	if crc32.ChecksumIEEE(fields) != binary.LittleEndian.Uint32(sum) {
-		return 0
-	}
+	fields := data[:4*int(data[0])]
 	// The last filter is LZMA2, with one byte of settings. Only zeros follow it.
-	end := len(fields)
-	for fields[end-1] == 0 {
-		end--
-	}
-	if end < 3 || fields[end-3] != lzma2 || fields[end-2] != 1 || fields[end-1] > 40 {
+	end := len(bytes.TrimRight(fields, "\x00"))
+	if end < 3 || fields[end-3] != lzma2 || fields[end-2] != 1 || fields[end-1] > 40 ||
+		crc32.ChecksumIEEE(fields) != binary.LittleEndian.Uint32(data[len(fields):]) {
 		return 0
 	}
 	return int64(2+fields[end-1]&1) << (fields[end-1]/2 + 11)

@@ -1,6 +1,7 @@
 package schedule
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -62,6 +63,7 @@ type taskState struct {
 	spec      task.Spec // without an attempt's own names
 	attempts  int
 	failures  int
+	failure   *AttemptError // the latest
 	running   []*attemptState
 	tried     []*node
 	decided   atomic.Bool // by the one attempt that commits
@@ -314,15 +316,18 @@ func (s *Scheduler) handleEnd(ctx context.Context, a *attemptState) error {
 	}
 	setback := &AttemptError{a.spec, t.failures, a.err}
 	setback.Spec.Split, setback.Spec.Stretch = t.spec.Split, t.spec.Stretch // less what it gave away
+	if !lost {
+		t.failure = setback
+	}
 	switch {
 	case len(t.running) > 0: // its rival may yet succeed
 	case t.failures < p.Attempts && (!failed || !failure.Final):
 		p.queued, p.queuedWeight = p.queued+1, p.queuedWeight+t.weight()
 		s.queue = slices.Insert(s.queue, 0, t)
 	default:
-		p.Failed, p.lastFailure = p.Failed+1, setback
+		p.Failed, p.lastFailure = p.Failed+1, cmp.Or(t.failure, setback)
 		if p.FailedPercent == 0 || s.arrivals == nil && p.checkFailures() != nil {
-			return setback
+			return p.lastFailure
 		}
 		t.decided.Store(true)
 		if _, err := s.config.Client.Commit(ctx, a.spec, nil); err != nil {

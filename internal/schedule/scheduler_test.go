@@ -243,3 +243,22 @@ func TestStretchThatEndsEarlyWithoutACutFailsTheJob(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestLostRivalDoesNotHideTheFailure(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := simulate(2, 1, func(_ context.Context, a status.Attempt) error {
+			switch {
+			case a.Task == 0:
+				return nil
+			case a.Number == 0:
+				time.Sleep(time.Minute)
+				return task.ErrLost
+			}
+			return errFailed
+		})
+		err := s.run(Policy{Attempts: 1, Losable: true, Speculate: true}, 0, 2)
+		if e, ok := errors.AsType[*AttemptError](err); !ok || !errors.Is(e, errFailed) || e.Spec.Attempt.Number == 0 {
+			t.Errorf("got %v, want the failure of a later attempt", err)
+		}
+	})
+}

@@ -23,10 +23,16 @@ func (p *Pool) ShareCredentials() {
 	}()
 }
 
+// refreshCredentials keeps those that cannot be had just now, since they hold for some minutes more.
 func (p *Pool) refreshCredentials() {
 	fresh := p.stores.Credentials(p.ctx)
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	for name, content := range p.credentials.Files {
+		if _, found := fresh.Files[name]; !found {
+			fresh.Files[name] = content
+		}
+	}
 	if reflect.DeepEqual(fresh, p.credentials) {
 		return
 	}

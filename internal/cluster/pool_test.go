@@ -142,17 +142,19 @@ func TestCloseEndsAsSoonAsTheWorkersHave(t *testing.T) {
 	}
 }
 
-// A signedInDisk is a local disk with a key that changes.
+// A signedInDisk is a local disk with a key that changes. An empty one stands for a failure to get it.
 type signedInDisk struct {
 	store.Store
 	key *atomic.Value
 }
 
 func (d signedInDisk) Export(_ context.Context, to store.Credentials) {
-	to.Files["KEY_FILE"] = []byte(d.key.Load().(string))
+	if key := d.key.Load().(string); key != "" {
+		to.Files["KEY_FILE"] = []byte(key)
+	}
 }
 
-func TestRenewedCredentialsReachRunningWorkers(t *testing.T) {
+func TestWorkersHaveTheLastGoodCredentials(t *testing.T) {
 	if runtime.GOOS != "linux" {
 		t.Skip("only workers on Linux get credentials")
 	}
@@ -163,6 +165,8 @@ func TestRenewedCredentialsReachRunningWorkers(t *testing.T) {
 		_, err := p.stores.Stat(t.Context(), p.site.WorkDir)
 		check(t, err)
 		p.ShareCredentials()
+		key.Store("")
+		p.refreshCredentials()
 	})
 	check(t, run(`grep old "$KEY_FILE"`))
 	key.Store("new")

@@ -146,13 +146,28 @@ func (b *builder) glob(dir, pattern string) (paths []string) {
 		}
 		return paths
 	}
-	base := filepath.Base(pattern)
-	for _, child := range b.list(dir) {
-		if matched, _ := filepath.Match(base, child.Name()); matched {
-			paths = append(paths, filepath.Join(dir, child.Name()))
-		}
+	for _, name := range matchSorted(filepath.Base(pattern), b.list(dir)) {
+		paths = append(paths, filepath.Join(dir, name))
 	}
 	return paths
+}
+
+// matchSorted returns the names that match a pattern. It looks only at the entries
+// that have the pattern's fixed start, and matches only those that have its fixed end.
+func matchSorted(pattern string, entries []fs.DirEntry) (names []string) {
+	const special = `*?[]\`
+	prefix, suffix := pattern[:strings.IndexAny(pattern+"*", special)], pattern[strings.LastIndexAny(pattern, special)+1:]
+	first, _ := slices.BinarySearchFunc(entries, prefix, func(e fs.DirEntry, name string) int { return strings.Compare(e.Name(), name) })
+	for _, e := range entries[first:] {
+		if name := e.Name(); !strings.HasPrefix(name, prefix) {
+			break
+		} else if strings.HasSuffix(name, suffix) {
+			if matched, _ := filepath.Match(pattern, name); matched {
+				names = append(names, name)
+			}
+		}
+	}
+	return names
 }
 
 var globEscaper = strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`)

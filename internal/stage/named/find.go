@@ -8,7 +8,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 )
 
 const (
@@ -28,13 +27,7 @@ func Find(p Programs, locate func(path string) string) *Set {
 		},
 		locate: locate, environ: map[string]string{}, followed: map[string]bool{},
 	}
-	f.compiledText = sync.OnceValue(func() (texts [][]byte) {
-		for _, path := range f.Compiled {
-			program, _ := os.ReadFile(f.place(path)) // one that may be run but not read shows no names
-			texts = append(texts, program)
-		}
-		return texts
-	})
+	f.inCompiled = f.compiledSearch()
 	for _, pair := range p.Environ {
 		name, value, _ := strings.Cut(pair, "=")
 		f.environ[name] = value

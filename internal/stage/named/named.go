@@ -7,9 +7,7 @@
 package named
 
 import (
-	"bytes"
 	"path/filepath"
-	"slices"
 	"strings"
 )
 
@@ -77,8 +75,8 @@ type Set struct {
 	// unbounded has the uses of computed names that hold no fixed text, so that Patterns does not bound them.
 	unbounded Use
 	// unprefixed means that some computed name starts with no fixed text, and so may lead into any folder.
-	unprefixed   bool
-	compiledText func() [][]byte // of Compiled, read when first needed
+	unprefixed bool
+	inCompiled func(variable string) bool // searches the bytes of Compiled
 }
 
 // UsesFiles reports whether the programs may touch any file but their own code.
@@ -123,8 +121,7 @@ func (s *Set) NamesVariable(name string) bool {
 
 // MayRead reports whether the programs may look at a variable.
 func (s *Set) MayRead(variable string) bool {
-	return s.AllVariables || s.NamesVariable(variable) ||
-		len(s.Compiled) > 0 && slices.ContainsFunc(s.compiledText(), func(program []byte) bool { return bytes.Contains(program, []byte(variable)) })
+	return s.AllVariables || s.NamesVariable(variable) || len(s.Compiled) > 0 && s.inCompiled(variable)
 }
 
 // Writes is the part of a Set that tells a log from a file that is written anew.

@@ -3,6 +3,7 @@ package named
 import (
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 )
@@ -142,4 +143,19 @@ func FuzzFind(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestCompiledProgramIsSearchedInPieces(t *testing.T) {
+	program := "\x7fELF" + strings.Repeat("\x00", searchBytes-6) + "TABLE" + strings.Repeat("\x00", 64*searchBytes) + "map_input_file"
+	s := find(t, "./tool", map[string]string{"tool": program})
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	for variable, want := range map[string]bool{"TABLE": true, "LOG": false, "map_input_file": true, "map_input_start": false} {
+		if got := s.MayRead(variable); got != want {
+			t.Errorf("MayRead(%q) = %v", variable, got)
+		}
+	}
+	if runtime.ReadMemStats(&after); after.TotalAlloc-before.TotalAlloc > uint64(len(program)/4) {
+		t.Errorf("searching %d bytes took %d of memory", len(program), after.TotalAlloc-before.TotalAlloc)
+	}
 }

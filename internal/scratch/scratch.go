@@ -21,6 +21,8 @@ const (
 	companionName = "companion"
 	// removedPrefix starts the name of an entry that is being deleted.
 	removedPrefix = "removed-"
+	// maxClaims is far more races than New can lose in a row. It ends the tries where no lock ever holds.
+	maxClaims = 100
 )
 
 // A Dir is a locked folder.
@@ -47,13 +49,19 @@ func New(parent string) (*Dir, error) {
 	}
 	prefix := fmt.Sprintf(".gostream-%d-%s-", os.Getuid(), Host())
 	sweep(parent, prefix)
-	for {
-		// Another run's sweep can take the folder before it is locked.
-		d, err := Claim(filepath.Join(parent, prefix+uniqueName()), 0o700)
-		if !errors.Is(err, ErrInUse) {
+	return claimUnique(parent, prefix, Claim)
+}
+
+// claimUnique tries several names, since another run's sweep can take a folder before it is locked.
+func claimUnique(parent, prefix string, claim func(string, fs.FileMode) (*Dir, error)) (*Dir, error) {
+	for range maxClaims {
+		path := filepath.Join(parent, prefix+uniqueName())
+		if d, err := claim(path, 0o700); !errors.Is(err, ErrInUse) {
 			return d, err
 		}
+		os.RemoveAll(path)
 	}
+	return nil, fmt.Errorf("no new folder in %s can be locked; choose one on another file system", parent)
 }
 
 // sweep does its best: what it cannot clear is no reason to refuse a job.

@@ -2,6 +2,7 @@ package scratch
 
 import (
 	"errors"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"testing"
@@ -93,5 +94,16 @@ func TestRoot(t *testing.T) {
 		if got := must(Root(c[0])); got != c[2] {
 			t.Errorf("%q: got %s", c, got)
 		}
+	}
+}
+
+func TestNewGivesUpWhereNoLockHolds(t *testing.T) {
+	parent := t.TempDir()
+	_, err := claimUnique(parent, "x", func(path string, mode fs.FileMode) (*Dir, error) {
+		abandon(must(Claim(path, mode)))
+		return nil, ErrInUse
+	})
+	if left := must(os.ReadDir(parent)); err == nil || len(left) > 0 {
+		t.Errorf("got %v, and %d folders stay", err, len(left))
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"gostream/internal/lists"
 	"gostream/pipes"
 )
 
@@ -45,15 +46,8 @@ type resolver struct {
 	command Command
 }
 
-func appendNew(list []string, item string) []string {
-	if slices.Contains(list, item) {
-		return list
-	}
-	return append(list, item)
-}
-
 func (r *resolver) note(format string, args ...any) {
-	r.command.Notes = appendNew(r.command.Notes, fmt.Sprintf(format, args...))
+	r.command.Notes = lists.AppendNew(r.command.Notes, fmt.Sprintf(format, args...))
 }
 
 // cutAtPipes cuts at each pipe that stands before a program.

@@ -10,6 +10,7 @@ import (
 
 	"al.essio.dev/pkg/shellescape"
 
+	"gostream/internal/lists"
 	"gostream/internal/stage"
 )
 
@@ -98,9 +99,9 @@ func (r *resolver) use(f file) {
 		return
 	}
 	name := filepath.Clean(f.name)
-	r.command.Scripts = appendNew(r.command.Scripts, name)
+	r.command.Scripts = lists.AppendNew(r.command.Scripts, name)
 	if !slices.Contains(r.shippedPaths(), name) {
-		r.command.Unshipped = appendNew(r.command.Unshipped, name)
+		r.command.Unshipped = lists.AppendNew(r.command.Unshipped, name)
 	}
 }
 

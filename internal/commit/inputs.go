@@ -11,8 +11,8 @@ import (
 	"gostream/internal/store"
 )
 
-// Spare fails if replacing the output would delete one of these files, by whatever name.
-func (t Target) Spare(inputs []store.Info) error {
+// CheckHoldsNoInput fails if replacing the output would delete one of these files, by whatever name.
+func (t Target) CheckHoldsNoInput(inputs []store.Info) error {
 	output, replaced := t.resolve(t.Path), identities{}
 	if output.IsLocal() {
 		replaced = identitiesBelow(output.Name)

@@ -61,12 +61,12 @@ func TestOverwriteKeepsTheFoldersMode(t *testing.T) {
 	}
 }
 
-func TestSpareLetsAHardLinkElsewhereBe(t *testing.T) {
+func TestHardLinkElsewhereIsNotHeldByTheOutput(t *testing.T) {
 	target := newTarget(t, true, files{"out/part-00000": "old"})
 	part, saved, alias := target.Path.Join("part-00000"), target.Path.Dir().Join("saved"), target.Path.Dir().Join("alias")
 	check(t, errors.Join(os.Link(part.Name, saved.Name), os.Symlink("out", alias.Name)))
-	check(t, target.Spare([]store.Info{{Path: saved}}))
-	if target.Spare([]store.Info{{Path: alias.Join("part-00000")}}) == nil {
+	check(t, target.CheckHoldsNoInput([]store.Info{{Path: saved}}))
+	if target.CheckHoldsNoInput([]store.Info{{Path: alias.Join("part-00000")}}) == nil {
 		t.Error("the part itself is not spared")
 	}
 }

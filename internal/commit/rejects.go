@@ -60,7 +60,7 @@ func (t FileTarget) Rejects(ctx context.Context, inputs []store.Info) (Rejects, 
 	t.Path = t.Path.Dir().Join(RejectsName)
 	replaces, err := t.Check(ctx)
 	if replaces {
-		err = t.Spare(inputs)
+		err = t.CheckHoldsNoInput(inputs)
 	}
 	return fileRejects{t, replaces}, err
 }

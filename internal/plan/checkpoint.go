@@ -23,7 +23,7 @@ func (p *Plan) openCheckpoint(ctx context.Context, target *commit.Target) error 
 	} else if !path.IsLocal() {
 		return errors.New("a checkpoint must be a local folder")
 	}
-	path = p.realPath(path)
+	path = p.Stores.RealPath(path)
 	if err := p.checkCheckpointPlace(ctx, path, target); err != nil {
 		return err
 	}
@@ -39,21 +39,13 @@ func (p *Plan) openCheckpoint(ctx context.Context, target *commit.Target) error 
 	return p.claimInterim(ctx, path)
 }
 
-// realPath follows the links in as much of a path as exists.
-func (p *Plan) realPath(path store.Path) store.Path {
-	if name, local := p.Stores.LocalName(path); local {
-		return store.Local(store.RealName(name))
-	}
-	return path
-}
-
 // checkCheckpointPlace refuses a folder that this job or the next would take for something else.
 func (p *Plan) checkCheckpointPlace(ctx context.Context, dir store.Path, target *commit.Target) error {
-	if target != nil && p.realPath(target.Path).Contains(dir) {
+	if target != nil && p.Stores.RealPath(target.Path).Contains(dir) {
 		return errors.New("it is or lies in the output, which holds only the job's results; choose a folder beside it")
 	}
 	for _, source := range p.ShippedSources() {
-		if p.realPath(source).Contains(dir) {
+		if p.Stores.RealPath(source).Contains(dir) {
 			return fmt.Errorf("it lies in %s, which is shipped, so no two runs would match; choose a folder outside", source.Name)
 		}
 	}
@@ -69,7 +61,7 @@ func (p *Plan) checkCheckpointPlace(ctx context.Context, dir store.Path, target 
 			if !match.IsDir() {
 				continue
 			}
-			if below, inside := strings.CutPrefix(dir.Name, p.realPath(match.Path).Name+"/"); inside && !store.IsHidden(below) {
+			if below, inside := strings.CutPrefix(dir.Name, p.Stores.RealPath(match.Path).Name+"/"); inside && !store.IsHidden(below) {
 				return fmt.Errorf("it lies in the input %s; choose a folder outside, or start its name with an underscore", match.Path.Name)
 			}
 		}

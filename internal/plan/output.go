@@ -24,7 +24,7 @@ func (p *Plan) checkPaths(ctx context.Context) (out userOutput, inputs []store.I
 		return out, nil, err
 	}
 	if inputs, err = p.listInputs(ctx); err == nil && out.replaces {
-		err = out.target.Spare(inputs)
+		err = out.target.CheckHoldsNoInput(inputs)
 	}
 	return out, inputs, err
 }

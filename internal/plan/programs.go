@@ -14,6 +14,7 @@ import (
 	"gostream/internal/hadoop/stock"
 	"gostream/internal/hadoop/writable"
 	"gostream/internal/job"
+	"gostream/internal/lists"
 	"gostream/internal/stage"
 	"gostream/internal/status"
 	"gostream/internal/suggest"
@@ -40,7 +41,7 @@ func (p *Plan) findPrograms(ctx context.Context) (steps []task.Step, err error) 
 			return nil, err
 		}
 		for _, c := range slices.Concat(step.CommandsOf(status.Map), step.CommandsOf(status.Reduce)) {
-			scripts, unshipped, notes = append(scripts, c.Scripts...), appendNew(unshipped, c.Unshipped), appendNew(notes, c.Notes)
+			scripts, unshipped, notes = append(scripts, c.Scripts...), lists.AppendNew(unshipped, c.Unshipped...), lists.AppendNew(notes, c.Notes...)
 		}
 		steps = append(steps, step)
 	}
@@ -80,15 +81,6 @@ func resolveStep(step *task.Step, search command.Search) error {
 		}
 	}
 	return nil
-}
-
-func appendNew(list, items []string) []string {
-	for _, item := range items {
-		if !slices.Contains(list, item) {
-			list = append(list, item)
-		}
-	}
-	return list
 }
 
 // ship snapshots the shipped files in dir, and returns where programs are then looked for.

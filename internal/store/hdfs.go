@@ -9,6 +9,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"gostream/internal/hadoop/config"
 )
 
 const (
@@ -107,15 +109,11 @@ func BlockSize(properties map[string]string) (int64, error) {
 	if text == "" {
 		return 0, nil
 	}
-	digits, shift := text, 10*(1+strings.Index("kmgt", strings.ToLower(text[len(text)-1:])))
-	if shift > 0 {
-		digits = text[:len(text)-1]
-	}
-	n, err := strconv.ParseUint(digits, 10, 63-shift)
+	n, err := config.ParseSize(text)
 	if err != nil || n == 0 {
 		return 0, fmt.Errorf("dfs.blocksize is %q, which is not a size such as 134217728 or 128m", text)
 	}
-	return int64(n << shift), nil
+	return n, nil
 }
 
 // NameNodeAddress returns HOST[:PORT] as host:port, the form in which two are compared.

@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"gostream/internal/lists"
 )
 
 const (
@@ -298,7 +300,7 @@ func (f *finder) follow(path string, lang language, runs bool) {
 	}
 	switch lang {
 	case python:
-		f.moduleDirs = appendNew(f.moduleDirs, dir)
+		f.moduleDirs = lists.AppendNew(f.moduleDirs, dir)
 	case other:
 		s.extension = filepath.Ext(path)
 	}
@@ -361,7 +363,7 @@ func (s *script) program(name string) (path string) {
 		s.programs[path] = unknown
 	}
 	if languageOfProgram(name) == python {
-		s.Pythons = appendNew(s.Pythons, path)
+		s.Pythons = lists.AppendNew(s.Pythons, path)
 	}
 	return path
 }
@@ -393,11 +395,4 @@ func (s *script) importModule(module string) {
 		s.Imports[top] = true
 		s.Opaque = s.Opaque || !isPlainModule(top)
 	}
-}
-
-func appendNew(list []string, item string) []string {
-	if slices.Contains(list, item) {
-		return list
-	}
-	return append(list, item)
 }

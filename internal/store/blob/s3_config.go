@@ -22,8 +22,8 @@ import (
 	endpoints "github.com/aws/smithy-go/endpoints"
 	"github.com/aws/smithy-go/logging"
 	smithyhttp "github.com/aws/smithy-go/transport/http"
-	"github.com/dustin/go-humanize"
 
+	hadoopconfig "gostream/internal/hadoop/config"
 	"gostream/internal/store"
 )
 
@@ -120,11 +120,11 @@ func (setting s3Settings) equalParts(host string) (int64, error) {
 	} else if text == "" {
 		return 0, nil
 	}
-	size, err := humanize.ParseBytes(regexp.MustCompile(`(?i)([kmg])b?$`).ReplaceAllString(text, "${1}i")) // Hadoop's units are binary
+	size, err := hadoopconfig.ParseSize(text)
 	if err != nil || size > 5<<30 {
 		return 0, fmt.Errorf("fs.s3a.multipart.size is %q: give a size from 5M to 5G", text)
 	}
-	return max(int64(size), 5<<20), nil // S3's smallest part, to which Hadoop rounds up too
+	return max(size, 5<<20), nil // S3's smallest part, to which Hadoop rounds up too
 }
 
 func (setting s3Settings) credentials(c *client, usual aws.CredentialsProvider) aws.CredentialsProvider {

@@ -61,7 +61,7 @@ func (s *splicer) renew() bool {
 		s.page, ok = pages.AllocateHuge()
 		return ok
 	}
-	return pages.Discard(s.page) && pages.TouchHuge(s.page)
+	return pages.RenewHuge(s.page)
 }
 
 // disable frees the splicer's memory. What the pipe holds of it stays there.

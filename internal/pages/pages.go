@@ -32,7 +32,7 @@ func Allocate(n int) ([]byte, error) {
 	}
 	small := b
 	if huge := b[:WholeHuge(n)]; len(huge) > 0 {
-		if preferHuge(huge); TouchHuge(huge) {
+		if preferHuge(huge); touchHuge(huge) {
 			small = b[len(huge):]
 		}
 	}
@@ -47,7 +47,21 @@ func AllocateHuge() (b []byte, ok bool) {
 		return nil, false
 	}
 	preferHuge(b)
-	return b, TouchHuge(b)
+	return b, touchHuge(b)
+}
+
+// RenewHuge puts a fresh huge page in the place of the one from AllocateHuge, and reports whether it could. The old one
+// is not written, so a pipe may still hold it. If it could not, b is good only for Release.
+func RenewHuge(b []byte) bool {
+	Discard(b)
+	// An emulator may report success and keep the page.
+	return !endsInMemory(b) && touchHuge(b)
+}
+
+// touchHuge writes to the start of fresh memory, and reports whether that has brought in a huge page.
+func touchHuge(b []byte) bool {
+	b[0] = 0
+	return endsInMemory(b)
 }
 
 // WholeHuge rounds a length down to whole huge pages.

@@ -5,8 +5,7 @@ package pages
 func preferHuge([]byte) {}
 func populate([]byte)   {}
 
-// Discard reports that it could not give the pages back.
-func Discard([]byte) bool { return false }
+func endsInMemory([]byte) bool { return false }
 
-// TouchHuge reports that there are no huge pages.
-func TouchHuge([]byte) bool { return false }
+// Discard keeps the pages.
+func Discard([]byte) {}

@@ -2,8 +2,11 @@ package pages
 
 import (
 	"bytes"
+	"runtime"
 	"testing"
 	"unsafe"
+
+	"golang.org/x/sys/unix"
 )
 
 func TestMemoryIsZeroedWritableAndAligned(t *testing.T) {
@@ -17,7 +20,7 @@ func TestMemoryIsZeroedWritableAndAligned(t *testing.T) {
 				t.Errorf("%d bytes start at %#x", n, start)
 			}
 			b[n-1] = 1
-			if Discard(b) && b[n-1] != 0 {
+			if Discard(b); runtime.GOOS == "linux" && b[n-1] != 0 {
 				t.Errorf("the last of %d bytes outlived Discard", n)
 			}
 			Release(b)
@@ -28,5 +31,16 @@ func TestMemoryIsZeroedWritableAndAligned(t *testing.T) {
 func TestTooMuchIsAnError(t *testing.T) {
 	if b, err := Reserve(1 << 60); err == nil {
 		t.Errorf("got %d bytes", len(b))
+	}
+}
+
+func TestPageThatStaysIsNotRenewed(t *testing.T) {
+	b, ok := AllocateHuge()
+	defer Release(b)
+	if !ok || unix.Mlock(b) != nil { // a locked page cannot be discarded
+		t.Skip("there is no huge page to lock")
+	}
+	if b[0] = 1; RenewHuge(b) || b[0] != 1 {
+		t.Error("the old page was written")
 	}
 }

@@ -29,7 +29,10 @@ func (h *Host) Apply(ctx context.Context, spec Spec, live *Live, role Role, give
 }
 
 // Sort is Run for what follows the mapper: it passes a mapper's records, by way of any partitioner and combiner, to the spec's Sink.
+// It folds no values for a built-in reducer, since the caller looks at the records.
 func (h *Host) Sort(ctx context.Context, spec Spec, live *Live, mapped record.Source) (Result, error) {
+	step := *spec.Step
+	step.Shrink, spec.Step = false, &step
 	return h.run(ctx, spec, live, func(a *attempt, ctx context.Context) error {
 		return a.releaseDir(a.sortOutput(ctx, spec.Step.Mapped, mapped))
 	})

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"testing"
 
 	"pgregory.net/rapid"
@@ -53,6 +54,38 @@ func TestRangesAreTheWholeAndPartNoGroup(t *testing.T) {
 			t.Fatal("the ranges in order are not the sorted whole")
 		}
 	})
+}
+
+// The extents of a fetch adjoin in one stretch of memory or one file, and so do the ranges within each.
+func TestFreeingARangeSparesItsNeighbours(t *testing.T) {
+	order := Order{Partitions: 1}
+	var all []pair
+	var runs []*savedRun
+	for seed := range int64(2) {
+		pairs := generate("random", seed, 10_000)
+		for i := range pairs {
+			pairs[i].value += strings.Repeat("v", 1500)
+		}
+		s := fill(t, Config{Order: order, Memory: 1 << 30}, [][]pair{pairs})
+		all, runs = append(all, pairs...), append(runs, save(t, s.All(), 0))
+		s.Close()
+	}
+	want := model(order, all, 0)
+	for _, memory := range []int64{4 << 20, 1 << 30} {
+		for _, turns := range [][]int{{0, 1, 2}, {2, 1, 0}} {
+			m, err := fetch(t, Config{Order: order, Memory: memory, Dir: t.TempDir(), ReadOnce: true}, runs, Selection{})
+			check(t, err)
+			ranges, err := m.Divide(t.Context(), evenShares(len(turns)), 1, func(Record, Record) bool { return false })
+			check(t, err)
+			parts := make([][]pair, len(turns))
+			for _, i := range turns {
+				parts[i] = read(t, ranges[i], "\t")
+			}
+			if m.Close(); !slices.Equal(slices.Concat(parts...), want) {
+				t.Errorf("with %d bytes, the ranges read as %v differ from the model", memory, turns)
+			}
+		}
+	}
 }
 
 // Half of the records here are repeats, which take almost no room in a run.

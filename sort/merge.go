@@ -35,7 +35,7 @@ func (m *Merge) include(s segment) {
 // Empty reports whether there are no records.
 func (m *Merge) Empty() bool { return len(m.segments) == 0 }
 
-// Bytes is the stored size of the records, the whole to which Progress counts up.
+// Bytes is the stored size of the records, the whole to which Reading.Bytes counts up.
 func (m *Merge) Bytes() (total int64) {
 	for _, s := range m.segments {
 		total += s.to - s.from

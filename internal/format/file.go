@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"gostream/internal/codec"
 	"gostream/internal/hadoop/writable"
 	"gostream/internal/record"
 )
@@ -67,7 +68,7 @@ func (s fileShare) blocks(p Pipe, emit func(Block) error) error {
 	for {
 		n, err := s.Read(buffer[:flushBytes])
 		b := Block{Data: buffer[:n]}
-		if err == io.EOF { //nolint:errorlint // A wrapped EOF is a cut, not an end.
+		if codec.IsEOF(err) {
 			b.Records, b.Lines = 1, 1
 			return emit(b)
 		}

@@ -13,6 +13,7 @@ import (
 	"math"
 	"sync"
 
+	"gostream/internal/codec"
 	"gostream/internal/record"
 )
 
@@ -267,7 +268,7 @@ func (s *Scanner) fill() error {
 	want := min(max(s.last-offset, offset-s.last)+peekBytes, windowBytes, int64(cap(s.buf)-len(s.buf)))
 	n, err := s.r.Read(s.buf[len(s.buf) : len(s.buf)+int(want)])
 	s.buf = s.buf[:len(s.buf)+n]
-	if s.eof = err == io.EOF; err != nil && !s.eof { //nolint:errorlint // A wrapped EOF is a cut, not an end.
+	if s.eof = codec.IsEOF(err); err != nil && !s.eof {
 		return &ReadError{offset + int64(n), err}
 	}
 	return nil

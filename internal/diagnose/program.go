@@ -182,7 +182,6 @@ func (p *program) writeInput(ctx context.Context, w io.Writer, split format.Spli
 		if err != nil {
 			return err
 		}
-		defer reader.Close()
 		return reader.Feed(w, j.MapIn)
 	}
 	fed := bytes.Clone(in[0].from.header)

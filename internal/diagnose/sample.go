@@ -235,7 +235,6 @@ func (s sampler) read(ctx context.Context, place format.Place, places int) (exce
 	} else if reader, openErr := in.Open(ctx, s.plan.Stores, split, &meter); openErr != nil {
 		err = openErr
 	} else {
-		defer reader.Close()
 		e.schema = reader.Schema()
 		err = reader.Records(func(b *record.Batch) error {
 			for i := range b.Spans {

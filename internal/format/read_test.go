@@ -85,7 +85,6 @@ func (f folder) feed(in Input, split Split, p Pipe, meter *Meter) (string, error
 	if err != nil {
 		return "", err
 	}
-	defer r.Close()
 	var out strings.Builder
 	err = r.Feed(&out, p)
 	return out.String(), err
@@ -103,7 +102,7 @@ func (f folder) tasks(t rapid.TB, in Input, splits []Split, p Pipe) (fed []strin
 		must(t, err)
 		var encoded strings.Builder
 		encoder := p.Encoder(&encoded, r.Schema())
-		must(t, cmp.Or(r.Records(encoder.Write), encoder.Close(), r.Close()))
+		must(t, cmp.Or(r.Records(encoder.Write), encoder.Close()))
 		if encoded.String() != text || byFeed.Records.Load() != byRecords.Records.Load() || byFeed.Bytes.Load() != split.Length() {
 			t.Fatalf("%s: Feed gave %.99q (%d records, %d bytes), Records %.99q (%d)", split,
 				text, byFeed.Records.Load(), byFeed.Bytes.Load(), encoded.String(), byRecords.Records.Load())
@@ -445,7 +444,7 @@ func BenchmarkFeed(b *testing.B) {
 			for b.Loop() {
 				r, err := c.in.Open(f.ctx, f.stores, split, nil)
 				must(b, err)
-				must(b, cmp.Or(r.Feed(io.Discard, c.p), r.Close()))
+				must(b, r.Feed(io.Discard, c.p))
 			}
 		})
 	}

@@ -59,9 +59,6 @@ func (in Input) limit() int { return cmp.Or(in.MaxRecord, record.MaxBytes) }
 // Schema returns the types of the records.
 func (r *Reader) Schema() writable.Schema { return r.schema }
 
-// Close ends the use of the reader.
-func (r *Reader) Close() error { return nil }
-
 // Records sends the split's records to sink. Those of text are its lines.
 func (r *Reader) Records(sink record.Sink) error {
 	guarded := func(b *record.Batch) error {

@@ -93,7 +93,7 @@ func (s *settings) keySpecs(j *Step, name, options string) (keyfield.Specs, erro
 	if err != nil {
 		return keyfield.Specs{}, fmt.Errorf("%s: %w", s.spelling(name), err)
 	}
-	if ignored := specs.Ignored(); len(ignored) > 0 {
+	if ignored := specs.Unknown; len(ignored) > 0 {
 		s.warn("%s: %s is ignored; the options are -k, -n and -r, and %s sets the separator",
 			s.spelling(name), strings.Join(ignored, " "), keyFieldSeparator)
 	}

@@ -56,7 +56,7 @@ func (a *attempt) mapInput(ctx context.Context, meter *format.Meter) (in input, 
 	if err != nil {
 		return in, nil, err
 	}
-	return input{reader.Schema(), reader.Records, reader.Feed}, func() { reader.Close() }, nil
+	return input{reader.Schema(), reader.Records, reader.Feed}, func() {}, nil
 }
 
 // sortOutput takes the mapper's records, by way of any combiner, to where the reducers will find them.

@@ -25,7 +25,6 @@ func (a *attempt) mapperWithPath(ctx context.Context) (c command.Command, err er
 	if err != nil {
 		return c, err
 	}
-	defer reader.Close()
 	dir, err := os.MkdirTemp(a.dir.Tmp, "input-")
 	if err != nil {
 		return c, err

@@ -56,7 +56,6 @@ func (s *shell) dumpSplit(input format.Input, split format.Split) error {
 	if err != nil {
 		return err
 	}
-	defer r.Close()
 	encoder := format.Pipe{Kind: format.PipeTypedBytes}.Encoder(s.out, r.Schema())
 	return cmp.Or(r.Records(encoder.Write), encoder.Close())
 }

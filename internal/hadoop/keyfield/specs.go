@@ -13,7 +13,7 @@ import (
 type Specs struct {
 	List      []Spec
 	Separator []byte
-	Unknown   []string
+	Unknown   []string // the words of the options that meant nothing
 	// Padded lets spaces come before a number under n, as sort does and Hadoop does not.
 	Padded bool
 }
@@ -121,6 +121,3 @@ func (s Specs) MaxStartField() int {
 	}
 	return most
 }
-
-// Ignored returns the words of the options that meant nothing.
-func (s Specs) Ignored() []string { return s.Unknown }

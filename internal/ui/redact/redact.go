@@ -31,6 +31,10 @@ func (r Redactor) bytes(b []byte) []byte {
 	return []byte(r.text(string(b)))
 }
 
+// location masks only what has the form of a secret. Programs open the URLs of a report, so
+// one must stay whole though a password happens to be a word of it, such as "test".
+func location(url string) string { return secret.Masker{}.Mask(url) }
+
 // failure leaves Reproduce alone, whose words were masked before they were quoted.
 func (r Redactor) failure(f *status.Failure) {
 	r.texts(&f.Command, &f.Input, &f.Message, &f.Culprit)
@@ -52,14 +56,14 @@ func (r Redactor) Summary(s *status.Summary, details bool) {
 	if !details {
 		return
 	}
-	r.texts(&s.Output) // as typed, if it was refused
+	s.Output = location(s.Output) // as typed, if it was refused
 	s.OutputHead = r.bytes(s.OutputHead)
 	for i := range s.Steps {
 		step := &s.Steps[i]
 		r.texts(&step.Name, &step.Mapper, &step.Combiner, &step.Reducer)
 		for i := range step.Attempts {
 			a := &step.Attempts[i]
-			a.Input, a.StderrTail = r.text(a.Input), r.bytes(a.StderrTail)
+			a.Input, a.StderrTail = location(a.Input), r.bytes(a.StderrTail)
 		}
 		for i := range step.HeavyKeys {
 			r.texts(&step.HeavyKeys[i].Key)

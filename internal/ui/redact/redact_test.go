@@ -38,7 +38,7 @@ func TestEveryTextOfASummaryIsMasked(t *testing.T) {
 	const maskedEarlier = "Reproduce"
 	var s status.Summary
 	summary := reflect.ValueOf(&s).Elem()
-	eachText(summary, "", func(_ string, text reflect.Value) { text.Set(reflect.ValueOf("a hunter2").Convert(text.Type())) })
+	eachText(summary, "", func(_ string, text reflect.Value) { text.Set(reflect.ValueOf("s3://id:hunter2@bucket").Convert(text.Type())) })
 	Redactor(func() secret.Masker { return secret.NewMasker("DB_PASSWORD=hunter2") }).Summary(&s, true)
 	eachText(summary, "", func(field string, text reflect.Value) {
 		shows := strings.Contains(text.Convert(reflect.TypeFor[string]()).String(), "hunter2")
@@ -46,4 +46,12 @@ func TestEveryTextOfASummaryIsMasked(t *testing.T) {
 			t.Errorf("%s shows the secret: %t, want %t", field, shows, want)
 		}
 	})
+}
+
+func TestLocationsStayWholeThoughAPasswordIsAWordOfThem(t *testing.T) {
+	s := status.Summary{Output: "s3://test/out", Error: "refused test"}
+	Redactor(func() secret.Masker { return secret.NewMasker("DB_PASSWORD=test") }).Summary(&s, true)
+	if s.Output != "s3://test/out" || s.Error != "refused "+secret.Hidden {
+		t.Errorf("got the output %q and the error %q", s.Output, s.Error)
+	}
 }

@@ -286,6 +286,16 @@ func TestLongRecordsAreMergedAFewAtATime(t *testing.T) {
 	}
 }
 
+func TestATerabyteOfRunsFitsTheLimitOnMappings(t *testing.T) {
+	s, runs := New(Config{Memory: 1 << 40, Writers: 255}), 0
+	for ; s.held < s.Memory; runs++ {
+		s.held += int64(s.bufferBytes() / 4) // short records leave most of a buffer to its index
+	}
+	if 2*runs > 50_000 {
+		t.Errorf("it takes %d runs", runs)
+	}
+}
+
 func TestLentMemoryIsNotUsed(t *testing.T) {
 	origins := [][]pair{generate("random", 1, 100_000)}
 	s := fill(t, Config{Order: Order{Partitions: 1}, Memory: 16 << 20, Lent: func() int64 { return 14 << 20 }, Dir: t.TempDir()}, origins)

@@ -59,8 +59,11 @@ type Sorter struct {
 const (
 	// cachedBuffer is the size of a buffer that is sorted within the processor's cache.
 	cachedBuffer = 12 << 20
-	maxBuffer    = 1 << 30
-	minShare     = 256 << 10
+	// buffersHeld makes buffers grow once runs hold as much as this many. Each run
+	// takes two of the 65,530 mappings that Linux allows, and deepens the merge.
+	buffersHeld = 1024
+	maxBuffer   = 1 << 30
+	minShare    = 256 << 10
 )
 
 // New returns an empty sorter, which must be closed.
@@ -74,8 +77,10 @@ func (s *Sorter) share() int { return max(int(s.Memory)/s.Writers, minShare) }
 
 func (s *Sorter) tallyBytes() int { return min(s.share()/4, maxTallyBytes) }
 
-// smallBuffer leaves at least half the memory to runs.
-func (s *Sorter) smallBuffer() int { return min(s.share()/4, cachedBuffer) }
+// smallBuffer is the size of a buffer while runs hold so much memory. It leaves at least half of all to them.
+func (s *Sorter) smallBuffer(held int64) int {
+	return min(s.share()/4, max(cachedBuffer, pages.WholeHuge(int(held/buffersHeld))), maxBuffer)
+}
 
 // bufferBytes is small while runs stay in memory. Once they go to disk, buffers
 // take their room, since fewer and longer runs then matter more than the cache.
@@ -83,9 +88,9 @@ func (s *Sorter) bufferBytes() int {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.spilling && s.held == 0 {
-		return min(max(int(s.usable())/s.Writers-s.tallyBytes(), minShare-s.tallyBytes(), s.smallBuffer()), maxBuffer)
+		return min(max(int(s.usable())/s.Writers-s.tallyBytes(), minShare-s.tallyBytes(), s.smallBuffer(0)), maxBuffer)
 	}
-	return s.smallBuffer()
+	return s.smallBuffer(s.held)
 }
 
 // Writer opens a writer. Under ByInput, values with a lower origin come first.
@@ -134,7 +139,7 @@ func Sort(c Config, origin int, fill func(*Writer) error) (*Sorter, error) {
 func (s *Sorter) admit(size int, spill *spillFile) (bool, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	room := s.usable() - int64(s.Writers*(s.tallyBytes()+s.smallBuffer()))
+	room := s.usable() - int64(s.Writers*(s.tallyBytes()+s.smallBuffer(s.held)))
 	// The rest is for marks, and for merging.
 	if !s.spilling && s.held+int64(size) <= room-room/32 {
 		s.held += int64(size)

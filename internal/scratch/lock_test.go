@@ -19,7 +19,8 @@ func TestHeartbeatStandsInForFlock(t *testing.T) {
 			}
 		}
 		beatElsewhere(1)
-		time.AfterFunc(heartbeatInterval, func() { beatElsewhere(2) })
+		// Between two looks, since this beat, unlike a real one, empties the file for a moment.
+		time.AfterFunc(heartbeatInterval+time.Millisecond, func() { beatElsewhere(2) })
 		if _, err := Acquire(name); !errors.Is(err, ErrInUse) {
 			t.Fatalf("a living holder's lock gave %v", err)
 		}

@@ -6,8 +6,8 @@ import (
 	"strconv"
 	"strings"
 
+	"gostream/internal/bytesize"
 	"gostream/internal/cluster/kubernetes"
-	"gostream/internal/hadoop/config"
 	"gostream/internal/job"
 	"gostream/internal/plan"
 	"gostream/internal/task"
@@ -122,7 +122,7 @@ func (o *ownOptions) memory() int64 {
 	if text == "" {
 		return 0
 	}
-	size, err := config.ParseSize(text)
+	size, err := bytesize.Parse(text)
 	if err != nil {
 		o.fail("memory", err.Error())
 	} else if size < task.MinMemory {

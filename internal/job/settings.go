@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"gostream/internal/bytesize"
 	"gostream/internal/hadoop/config"
 )
 
@@ -128,7 +129,7 @@ func (s *settings) atLeast(name string, fallback, floor int) int {
 
 // size reads a number of bytes, with or without a unit. It is never negative.
 func (s *settings) size(name string, fallback int) int64 {
-	if n, err := config.ParseSize(s.word(name)); err == nil {
+	if n, err := bytesize.Parse(s.word(name)); err == nil {
 		return n
 	}
 	return int64(s.atLeast(name, fallback, 0))

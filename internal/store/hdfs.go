@@ -10,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"gostream/internal/hadoop/config"
+	"gostream/internal/bytesize"
 )
 
 const (
@@ -109,7 +109,7 @@ func BlockSize(properties map[string]string) (int64, error) {
 	if text == "" {
 		return 0, nil
 	}
-	n, err := config.ParseSize(text)
+	n, err := bytesize.Parse(text)
 	if err != nil || n == 0 {
 		return 0, fmt.Errorf("dfs.blocksize is %q, which is not a size such as 134217728 or 128m", text)
 	}

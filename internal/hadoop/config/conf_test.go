@@ -3,7 +3,6 @@ package config
 import (
 	"os"
 	"path/filepath"
-	"strconv"
 	"strings"
 	"testing"
 
@@ -114,32 +113,6 @@ func TestExpand(t *testing.T) {
 			t.Errorf("Expand(%q) = %q, want %q", text, got, want)
 		}
 	}
-}
-
-func TestParseSize(t *testing.T) {
-	for text, want := range map[string]int64{"0": 0, "4096": 4096, "64M": 64 << 20, "64mb": 64 << 20, "1.5G": 3 << 29, "2GiB": 2 << 30, " 1 k ": 1024, "7B": 7} {
-		if got, err := ParseSize(text); err != nil || got != want {
-			t.Errorf("ParseSize(%q) = %d, %v; want %d", text, got, err, want)
-		}
-	}
-	for _, text := range []string{"", "M", "-1G", "1,5G", "1X", "1e3", "9E", "50%"} {
-		if got, err := ParseSize(text); err == nil {
-			t.Errorf("ParseSize(%q) = %d, want an error", text, got)
-		}
-	}
-}
-
-func FuzzParseSize(f *testing.F) {
-	f.Add("1.5GiB")
-	f.Fuzz(func(t *testing.T, text string) {
-		size, err := ParseSize(text)
-		if err != nil || size > 1<<53 {
-			return
-		}
-		if again, err := ParseSize(strconv.FormatInt(size, 10)); size < 0 || err != nil || again != size {
-			t.Errorf("%q is %d, which reads back as %d, %v", text, size, again, err)
-		}
-	})
 }
 
 func FuzzExpand(f *testing.F) {

@@ -23,7 +23,7 @@ import (
 	"github.com/aws/smithy-go/logging"
 	smithyhttp "github.com/aws/smithy-go/transport/http"
 
-	hadoopconfig "gostream/internal/hadoop/config"
+	"gostream/internal/bytesize"
 	"gostream/internal/store"
 )
 
@@ -120,7 +120,7 @@ func (setting s3Settings) equalParts(host string) (int64, error) {
 	} else if text == "" {
 		return 0, nil
 	}
-	size, err := hadoopconfig.ParseSize(text)
+	size, err := bytesize.Parse(text)
 	if err != nil || size > 5<<30 {
 		return 0, fmt.Errorf("fs.s3a.multipart.size is %q: give a size from 5M to 5G", text)
 	}

@@ -1,4 +1,5 @@
-package config
+// Package bytesize reads sizes as options and properties give them.
+package bytesize
 
 import (
 	"fmt"
@@ -8,9 +9,9 @@ import (
 	"github.com/dustin/go-humanize"
 )
 
-// ParseSize reads a number of bytes such as 4096, 128m, 1.5G or 2GiB.
+// Parse reads a number of bytes such as 4096, 128m, 1.5G or 2GiB.
 // As in Hadoop, every unit is a power of 1024.
-func ParseSize(text string) (int64, error) {
+func Parse(text string) (int64, error) {
 	size := strings.TrimSuffix(strings.ToLower(strings.TrimSpace(text)), "b")
 	if strings.TrimRight(size, "kmgtpe") != size {
 		size += "i"

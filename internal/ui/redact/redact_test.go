@@ -38,7 +38,9 @@ func TestEveryTextOfASummaryIsMasked(t *testing.T) {
 	const maskedEarlier = "Reproduce"
 	var s status.Summary
 	summary := reflect.ValueOf(&s).Elem()
-	eachText(summary, "", func(_ string, text reflect.Value) { text.Set(reflect.ValueOf("s3://id:hunter2@bucket").Convert(text.Type())) })
+	eachText(summary, "", func(_ string, text reflect.Value) {
+		text.Set(reflect.ValueOf("s3://id:hunter2@bucket").Convert(text.Type()))
+	})
 	Redactor(func() secret.Masker { return secret.NewMasker("DB_PASSWORD=hunter2") }).Summary(&s, true)
 	eachText(summary, "", func(field string, text reflect.Value) {
 		shows := strings.Contains(text.Convert(reflect.TypeFor[string]()).String(), "hunter2")

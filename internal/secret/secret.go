@@ -92,8 +92,8 @@ func (m Masker) Mask(text string) string {
 		places = append(places, [2]int{at[2], at[3]})
 	}
 	for _, value := range m.values {
-		for end := 0; strings.Contains(text[end:], value); {
-			end += strings.Index(text[end:], value) + len(value)
+		for _, rest, found := strings.Cut(text, value); found; _, rest, found = strings.Cut(rest, value) {
+			end := len(text) - len(rest)
 			places = append(places, [2]int{end - len(value), end})
 		}
 	}

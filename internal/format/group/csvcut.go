@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 
+	"gostream/internal/codec"
 	"gostream/internal/format/scan"
 	"gostream/internal/record"
 )
@@ -98,7 +99,7 @@ func (f File) checkStray(q *quotes) error {
 	for err = bufio.ErrBufferFull; errors.Is(err, bufio.ErrBufferFull); {
 		_, err = rest.ReadSlice('"')
 	}
-	if err == io.EOF { //nolint:errorlint // A wrapped EOF is a cut, not an end.
+	if codec.IsEOF(err) {
 		return nil
 	} else if err != nil {
 		return err

@@ -89,7 +89,7 @@ func (s *shell) text(args []string) {
 
 func (s *shell) decode(file item, r *bufio.Reader) error {
 	head, err := r.Peek(4)
-	if err != nil && err != io.EOF { //nolint:errorlint // a wrapped EOF is a broken connection, not the end
+	if err != nil && !codec.IsEOF(err) {
 		return err
 	}
 	c := codec.ByFileName(file.Path.Base())

@@ -3,6 +3,7 @@ package fsshell
 import (
 	"io"
 
+	"gostream/internal/codec"
 	"gostream/internal/store"
 )
 
@@ -14,7 +15,7 @@ type namedReader struct {
 
 func (n namedReader) Read(p []byte) (int, error) {
 	count, err := n.r.Read(p)
-	if err != io.EOF { //nolint:errorlint // a wrapped EOF is a broken connection, not the end
+	if !codec.IsEOF(err) {
 		err = at(n.name, err)
 	}
 	return count, err
